@@ -1,0 +1,297 @@
+/* Rushlight's C ABI.
+ *
+ * Conventions
+ * - A function that can fail returns a rush_status. On failure its results are untouched, the
+ *   handles it was given stay usable, and rush_last_error() says what went wrong.
+ * - A handle received through a `rush_x**` parameter is the caller's, to be given back with
+ *   rush_x_release(). Releasing NULL does nothing. Handles keep what they need alive, so they can
+ *   be released in any order.
+ * - Strings are UTF-8, paths included.
+ * - Structs begin with `struct_size`. Zero the struct and set that field to its sizeof, or use
+ *   RUSH_INIT; later releases add fields at the end only.
+ */
+#ifndef RUSHLIGHT_RUSHLIGHT_H
+#define RUSHLIGHT_RUSHLIGHT_H
+
+/* NOLINTBEGIN(modernize-*, performance-enum-size, readability-identifier-naming): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(RUSH_STATIC)
+#define RUSH_API
+#elif defined(_WIN32) && defined(RUSH_BUILDING)
+#define RUSH_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define RUSH_API __declspec(dllimport)
+#else
+#define RUSH_API __attribute__((visibility("default")))
+#endif
+
+/* In C: `rush_model_options options = RUSH_INIT(rush_model_options);` */
+#define RUSH_INIT(type) {.struct_size = sizeof(type)}
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors and build facts ---- */
+
+typedef enum rush_status {
+  RUSH_OK = 0,
+  RUSH_NOT_FOUND = 1,     /* a file is missing or cannot be opened */
+  RUSH_NOT_A_MODEL = 2,   /* the bytes are something else */
+  RUSH_DAMAGED = 3,       /* a file is cut off or breaks its format's rules */
+  RUSH_UNSUPPORTED = 4,   /* valid, but Rushlight cannot run it */
+  RUSH_BAD_INPUT = 5,     /* an argument or a model input is wrong */
+  RUSH_LIMIT = 6,         /* a stated limit is exceeded */
+  RUSH_OUT_OF_MEMORY = 7, /* the system refused memory */
+  RUSH_DEVICE = 8,        /* the device or the storage failed */
+  RUSH_CANCELLED = 9,     /* the caller stopped the run */
+  RUSH_INTERNAL = 10      /* a fault in Rushlight */
+} rush_status;
+
+/* The message of this thread's latest failure: what, where and what to do. Valid until the
+ * thread's next failure; empty if there was none. */
+RUSH_API const char* rush_last_error(void);
+
+/* These strings are static. */
+RUSH_API const char* rush_version(void);    /* "0.1.0" */
+RUSH_API const char* rush_build_type(void); /* "Release", "Debug", ... */
+/* The kernels that models get by default on this processor: "avx2", "neon" or "portable". */
+RUSH_API const char* rush_instruction_set(void);
+
+/* ---- Values ---- */
+
+/* The numbers are ONNX's. */
+typedef enum rush_dtype {
+  RUSH_DTYPE_UNKNOWN = 0,
+  RUSH_FLOAT32 = 1,
+  RUSH_UINT8 = 2,
+  RUSH_INT8 = 3,
+  RUSH_UINT16 = 4,
+  RUSH_INT16 = 5,
+  RUSH_INT32 = 6,
+  RUSH_INT64 = 7,
+  RUSH_BOOL = 9, /* one byte, 0 or 1 */
+  RUSH_FLOAT16 = 10,
+  RUSH_FLOAT64 = 11,
+  RUSH_UINT32 = 12,
+  RUSH_UINT64 = 13,
+  RUSH_BFLOAT16 = 16
+} rush_dtype;
+
+/* NumPy's name for the type ("float32"); static. "unknown" for any other number. */
+RUSH_API const char* rush_dtype_name(rush_dtype dtype);
+/* The bits that one element takes; 0 for any other number. */
+RUSH_API size_t rush_dtype_bits(rush_dtype dtype);
+
+/* Anything that goes into or comes out of a model. Counted by reference, and immutable but for a
+ * tensor's elements, so it may be shared between threads. */
+typedef struct rush_value rush_value;
+
+typedef enum rush_value_kind {
+  RUSH_VALUE_NONE = 0,
+  RUSH_VALUE_TENSOR = 1,
+  RUSH_VALUE_BOOL = 2,
+  RUSH_VALUE_INT = 3,
+  RUSH_VALUE_FLOAT = 4,
+  RUSH_VALUE_STRING = 5,
+  RUSH_VALUE_LIST = 6,
+  RUSH_VALUE_TUPLE = 7,
+  RUSH_VALUE_DICT = 8
+} rush_value_kind;
+
+typedef struct rush_tensor {
+  size_t struct_size;
+  rush_dtype dtype;
+  size_t rank;
+  const int64_t* shape;
+  /* In elements; any sign. NULL, when wrapping, means dense and row-major. An image of shape
+   * [n,c,h,w] that is stored channels-last has strides [h*w*c, 1, w*c, c]. */
+  const int64_t* strides;
+  /* The element at index 0, aligned to the element's size. No padding is needed. */
+  void* data;
+} rush_tensor;
+
+/* A dense row-major tensor of zeros that owns its memory. */
+RUSH_API rush_status rush_value_new_tensor(rush_dtype dtype, const int64_t* shape, size_t rank,
+                                           rush_value** value);
+/* A tensor over the caller's memory, which must outlive the value and every binding of it. Shape
+ * and strides are copied. `release`, unless NULL, is called with `owner` when the last reference
+ * goes, on whichever thread drops it; it is not called if this function fails. */
+RUSH_API rush_status rush_value_wrap_tensor(const rush_tensor* tensor, void (*release)(void* owner),
+                                            void* owner, rush_value** value);
+RUSH_API rush_status rush_value_new_none(rush_value** value);
+RUSH_API rush_status rush_value_new_bool(int flag, rush_value** value);
+RUSH_API rush_status rush_value_new_int(int64_t number, rush_value** value);
+RUSH_API rush_status rush_value_new_float(double number, rush_value** value);
+RUSH_API rush_status rush_value_new_string(const char* text, size_t size, rush_value** value);
+/* Containers take references of their own to the items. A dict keeps its order. */
+RUSH_API rush_status rush_value_new_list(rush_value* const* items, size_t count,
+                                         rush_value** value);
+RUSH_API rush_status rush_value_new_tuple(rush_value* const* items, size_t count,
+                                          rush_value** value);
+RUSH_API rush_status rush_value_new_dict(rush_value* const* keys, rush_value* const* items,
+                                         size_t count, rush_value** value);
+
+/* Adds a reference, to be released in its turn, and returns `value`. */
+RUSH_API rush_value* rush_value_retain(rush_value* value);
+RUSH_API void rush_value_release(rush_value* value);
+
+RUSH_API rush_value_kind rush_value_get_kind(const rush_value* value);
+/* The pointers that these two give live as long as the value. Strides are never NULL above rank
+ * 0; the text ends in a zero byte that `size` does not count. */
+RUSH_API rush_status rush_value_get_tensor(const rush_value* value, rush_tensor* tensor);
+RUSH_API rush_status rush_value_get_string(const rush_value* value, const char** text,
+                                           size_t* size);
+RUSH_API rush_status rush_value_get_bool(const rush_value* value, int* flag);
+RUSH_API rush_status rush_value_get_int(const rush_value* value, int64_t* number);
+RUSH_API rush_status rush_value_get_float(const rush_value* value, double* number);
+/* The number of items in a list, tuple or dict; 0 for anything else. */
+RUSH_API size_t rush_value_item_count(const rush_value* value);
+RUSH_API rush_status rush_value_get_item(const rush_value* value, size_t index, rush_value** item);
+RUSH_API rush_status rush_value_get_key(const rush_value* dict, size_t index, rush_value** key);
+
+/* Reads NumPy's formats, told by content: .npy gives a tensor, .npz a dict of named tensors. */
+RUSH_API rush_status rush_value_load(const char* path, rush_value** value);
+/* Writes a tensor as .npy, or a dict of named tensors as .npz. The file appears whole or not at
+ * all. */
+RUSH_API rush_status rush_value_save(const rush_value* value, const char* path);
+
+/* ---- Models ---- */
+
+/* An optimised graph with its packed weights. Immutable: share it between threads. */
+typedef struct rush_model rush_model;
+
+typedef struct rush_model_options {
+  size_t struct_size;
+  /* Threads per run, the caller's included, up to 64. 0 chooses by the cores available. */
+  int32_t threads;
+  /* Nonzero runs the graph as the file has it, with no fusion and no Winograd: a slow reference. */
+  int32_t plain;
+  /* NULL or "cpu". */
+  const char* device;
+  /* Forces a set of kernels (see rush_instruction_set); NULL takes the best. */
+  const char* instruction_set;
+  /* What messages call the model. NULL takes the path. */
+  const char* name;
+} rush_model_options;
+
+/* The format is told by content. `options` may be NULL. The file is mapped while it is read and
+ * is not needed afterwards; neither are the caller's bytes. */
+RUSH_API rush_status rush_model_load(const char* path, const rush_model_options* options,
+                                     rush_model** model);
+RUSH_API rush_status rush_model_load_memory(const void* bytes, size_t size,
+                                            const rush_model_options* options, rush_model** model);
+RUSH_API void rush_model_release(rush_model* model);
+
+/* Pointers in the three structs below live as long as the model. */
+typedef struct rush_model_info {
+  size_t struct_size;
+  const char* format;   /* "ONNX opset 17" */
+  const char* producer; /* "pytorch 2.10.0"; may be empty */
+  const char* instruction_set;
+  int32_t threads;
+  size_t input_count;
+  size_t output_count;
+  size_t operator_count;    /* distinct operators, for rush_model_get_operator */
+  uint64_t parameter_count; /* elements of the file's floating-point weights */
+  uint64_t weight_bytes;    /* held in memory after packing */
+} rush_model_info;
+
+/* An input or an output, as the model declares it. */
+typedef struct rush_port {
+  size_t struct_size;
+  const char* name;
+  rush_dtype dtype;
+  int64_t rank;                 /* -1 where the file does not say */
+  const int64_t* shape;         /* -1 where a dimension is free */
+  const char* const* dim_names; /* a free dimension's name ("height"), otherwise "" */
+} rush_port;
+
+/* One of the file's operators, by the file's own name. The most used comes first. */
+typedef struct rush_operator_use {
+  size_t struct_size;
+  const char* name;
+  size_t count;
+} rush_operator_use;
+
+RUSH_API rush_status rush_model_get_info(const rush_model* model, rush_model_info* info);
+RUSH_API rush_status rush_model_get_input(const rush_model* model, size_t index, rush_port* port);
+RUSH_API rush_status rush_model_get_output(const rush_model* model, size_t index, rush_port* port);
+RUSH_API rush_status rush_model_get_operator(const rush_model* model, size_t index,
+                                             rush_operator_use* use);
+
+/* ---- Sessions ---- */
+
+/* A model's working memory, plans and bindings. Use it from one thread at a time; make several
+ * to run one model on several threads. */
+typedef struct rush_session rush_session;
+
+RUSH_API rush_status rush_session_create(const rush_model* model, rush_session** session);
+RUSH_API void rush_session_release(rush_session* session);
+
+/* A binding holds a reference to the value and lasts until it is replaced; NULL removes it. Each
+ * run reads a bound input's memory afresh and never writes it. A bool, int or float serves as a
+ * tensor of one element. */
+RUSH_API rush_status rush_session_bind_input(rush_session* session, const char* name,
+                                             rush_value* value);
+/* Each run writes the output into this tensor, which must have the output's type and shape (see
+ * rush_session_prepare) and overlap no other binding. */
+RUSH_API rush_status rush_session_bind_output(rush_session* session, const char* name,
+                                              rush_value* value);
+
+/* Once a shape has been run, and with every output bound, this allocates nothing. */
+RUSH_API rush_status rush_session_run(rush_session* session);
+/* An output of the latest run: the bound tensor, or else a dense row-major one that later runs
+ * leave alone for as long as the caller holds it. */
+RUSH_API rush_status rush_session_get_output(const rush_session* session, size_t index,
+                                             rush_value** value);
+
+/* Calls the model as its PyTorch module would be called. `method` is NULL or "forward" for a model
+ * that has no others. `arguments` is a tuple or list, `keywords` a dict; either may be NULL. One
+ * output comes back as itself, several as a tuple. Bindings are neither used nor changed. */
+RUSH_API rush_status rush_session_call(rush_session* session, const char* method,
+                                       rush_value* arguments, rush_value* keywords,
+                                       rush_value** result);
+
+/* ---- Plans and profiles ---- */
+
+/* Makes the plan for the bound inputs without running it. The three queries below describe the
+ * plan last prepared or run; their pointers live until the session next prepares or runs. */
+RUSH_API rush_status rush_session_prepare(rush_session* session);
+
+typedef struct rush_plan_info {
+  size_t struct_size;
+  size_t step_count;
+  uint64_t flops;         /* a multiply-add counts as two, and a convolution as if direct */
+  uint64_t working_bytes; /* the arena and every thread's scratch */
+} rush_plan_info;
+
+typedef struct rush_step_info {
+  size_t struct_size;
+  const char* node;      /* the node's name in the file */
+  const char* operation; /* with what was fused into it: "Conv+Add+Relu" */
+  const char* kernel;    /* "winograd-f4" */
+  const char* shapes;    /* "[1,64,56,56] -> [1,64,56,56]" */
+  uint64_t flops;
+  /* Of the latest profiled run, from its start. */
+  uint64_t start_ns;
+  uint64_t duration_ns;
+} rush_step_info;
+
+RUSH_API rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info);
+RUSH_API rush_status rush_session_get_step(const rush_session* session, size_t index,
+                                           rush_step_info* step);
+/* Like rush_model_get_output, but with every dimension known. */
+RUSH_API rush_status rush_session_get_output_port(const rush_session* session, size_t index,
+                                                  rush_port* port);
+/* While on, runs record the time of each step. */
+RUSH_API rush_status rush_session_set_profiling(rush_session* session, int enabled);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*, performance-enum-size, readability-identifier-naming) */
+#endif

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Input past one of these is refused with ErrorKind::kLimit. docs/errors.md lists them.
+namespace rush::limits {
+
+inline constexpr int kThreads = 64;
+inline constexpr size_t kRank = 64;
+// Far enough below 2^63 that byte offsets, and sums of a few of them, cannot overflow.
+inline constexpr int64_t kElements = int64_t{1} << 36;
+// A window's size, stride, dilation or padding along one axis.
+inline constexpr int64_t kWindow = int64_t{1} << 24;
+inline constexpr int kSubgraphDepth = 32;
+
+}  // namespace rush::limits

@@ -1,0 +1,110 @@
+#include "base/mapped_file.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <vector>
+
+#include "base/error.h"
+
+#ifndef _WIN32
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+namespace rush {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An endless stream must not take all memory.
+constexpr size_t kLargestStream = size_t{2} << 30U;
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, CloseFile>;
+
+[[noreturn]] void fail_to_open(const fs::path& path, int reason) {
+  if (reason == EACCES) {
+    fail(ErrorKind::kNotFound, "permission to read it was denied. Make it readable for this user.");
+  }
+  if (reason != ENOENT && reason != ENOTDIR) {
+    fail(ErrorKind::kNotFound, "it cannot be opened ({}). Check the path.",
+         std::generic_category().message(reason));
+  }
+  std::error_code ignored;
+  if (!path.is_relative()) fail(ErrorKind::kNotFound, "there is no such file. Check the path.");
+  const std::u8string folder = fs::current_path(ignored).u8string();
+  fail(ErrorKind::kNotFound, "there is no such file. Check the path, which is taken from {}.",
+       quote(std::string(folder.begin(), folder.end())));
+}
+
+File open_file(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    fail(ErrorKind::kNotFound, "this is a folder, not a file. Give the path of the file in it.");
+  }
+#ifdef _WIN32
+  File file(_wfopen(path.c_str(), L"rb"));
+#else
+  File file(std::fopen(path.c_str(), "rb"));
+#endif
+  if (!file) fail_to_open(path, errno);
+  return file;
+}
+
+std::vector<std::byte> read_to_end(std::FILE* file, size_t expected) {
+  std::vector<std::byte> content(expected + 1);
+  size_t size = std::fread(content.data(), 1, content.size(), file);
+  while (size == content.size()) {
+    if (size >= kLargestStream) {
+      fail(ErrorKind::kLimit, "the stream is past the limit of 2 GB. Save it to a file first.");
+    }
+    content.resize(std::min(2 * size + 4096, kLargestStream));
+    size += std::fread(content.data() + size, 1, content.size() - size, file);
+  }
+  if (std::ferror(file) != 0) fail(ErrorKind::kDevice, "reading it failed. Check the storage.");
+  content.resize(size);
+  return content;
+}
+
+}  // namespace
+
+MappedFile::MappedFile(const std::string& path) {
+  const fs::path native(std::u8string(path.begin(), path.end()));
+  const File file = open_file(native);
+  std::error_code irregular;
+  const uintmax_t size = fs::file_size(native, irregular);
+  size_ = irregular ? 0 : static_cast<size_t>(size);
+#ifndef _WIN32
+  void* base = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
+  if (base != MAP_FAILED) {
+    memory_ = {static_cast<std::byte*>(base), [size = size_](std::byte* p) { munmap(p, size); }};
+    mapped_ = true;
+    return;
+  }
+#endif
+  const auto content = std::make_shared<std::vector<std::byte>>(read_to_end(file.get(), size_));
+  memory_ = {content, content->data()};
+  size_ = content->size();
+}
+
+std::shared_ptr<std::byte> MappedFile::share(Bytes part) const {
+  auto* start = const_cast<std::byte*>(part.data());
+#ifndef _WIN32
+  if (mapped_) {
+    // A page shared with a neighbour is simply read again if the neighbour needs it.
+    return {start, [mapping = memory_, size = part.size()](std::byte* p) {
+              const size_t lead = (p - mapping.get()) % sysconf(_SC_PAGESIZE);
+              madvise(p - lead, size + lead, MADV_DONTNEED);
+            }};
+  }
+#endif
+  return {memory_, start};
+}
+
+}  // namespace rush

@@ -1,0 +1,49 @@
+#include "base/memory.h"
+
+#include <cstdint>
+#include <new>
+
+#include "base/error.h"
+
+#if defined(__linux__) && !defined(RUSH_SANITIZED)
+#include <sys/mman.h>
+#define RUSH_HUGE_PAGES 1
+#endif
+
+namespace rush {
+namespace {
+
+[[noreturn]] void fail_to_allocate(size_t bytes) {
+  fail(ErrorKind::kOutOfMemory,
+       "could not allocate {:.1f} MB. Free some memory, or use a smaller input or batch.",
+       static_cast<double>(bytes) / 1e6);
+}
+
+#ifdef RUSH_HUGE_PAGES
+constexpr size_t kHugePage = size_t{2} << 20U;
+
+std::shared_ptr<std::byte> map_pages(size_t bytes) {
+  // The slack for alignment is never touched, so it takes addresses and no memory.
+  const size_t mapped = bytes + kHugePage;
+  if (mapped < bytes) fail_to_allocate(bytes);
+  void* base = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (base == MAP_FAILED) fail_to_allocate(bytes);
+  std::byte* start = static_cast<std::byte*>(base) + -reinterpret_cast<uintptr_t>(base) % kHugePage;
+  madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  return {start, [base, mapped](std::byte*) { munmap(base, mapped); }};
+}
+#endif
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate(size_t bytes) {
+#ifdef RUSH_HUGE_PAGES
+  if (bytes >= kHugePage) return map_pages(bytes);
+#endif
+  static constexpr std::align_val_t kAlignment{kCacheLine};
+  void* block = operator new(bytes, kAlignment, std::nothrow);
+  if (block == nullptr) fail_to_allocate(bytes);
+  return {static_cast<std::byte*>(block), [](std::byte* p) { operator delete(p, kAlignment); }};
+}
+
+}  // namespace rush

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace rush {
+
+inline constexpr size_t kCacheLine = 64;
+
+// Uninitialised memory, aligned to a cache line. Large blocks come straight from the system, on
+// huge pages where it has them, and go back to it when released.
+std::shared_ptr<std::byte> allocate(size_t bytes);
+
+}  // namespace rush

@@ -1,0 +1,98 @@
+#include "base/tensor.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+namespace rush {
+namespace {
+
+// Calls `visit` with each element's offset, in row-major order.
+template <class Visit>
+void for_each_offset(const Tensor& tensor, const Visit& visit) {
+  Dims index(tensor.rank(), 0);
+  int64_t offset = 0;
+  for (int64_t left = tensor.count(); left > 0; --left) {
+    visit(offset);
+    for (size_t axis = tensor.rank(); axis-- > 0;) {
+      offset += tensor.strides[axis];
+      if (++index[axis] < tensor.shape[axis]) break;
+      offset -= index[axis] * tensor.strides[axis];
+      index[axis] = 0;
+    }
+  }
+}
+
+template <class To>
+std::vector<To> converted(const Tensor& tensor) {
+  std::vector<To> values;
+  values.reserve(tensor.count());
+  visit_dtype(tensor.dtype, [&]<class T>(T) {
+    for_each_offset(tensor, [&](int64_t offset) {
+      values.push_back(static_cast<To>(tensor.data<T>()[offset]));
+    });
+  });
+  return values;
+}
+
+}  // namespace
+
+Tensor Tensor::empty(DType dtype, Dims shape) {
+  check_shape(shape);
+  Tensor tensor;
+  tensor.dtype = dtype;
+  tensor.strides = dense_strides(shape);
+  tensor.shape = std::move(shape);
+  if (static_cast<uint64_t>(tensor.count()) > std::numeric_limits<size_t>::max() / 64) {
+    fail(ErrorKind::kLimit, "a tensor of shape {} does not fit this processor's addresses.",
+         to_string(tensor.shape));
+  }
+  tensor.memory = allocate(tensor.bytes());
+  return tensor;
+}
+
+Tensor Tensor::zeros(DType dtype, Dims shape) {
+  Tensor tensor = empty(dtype, std::move(shape));
+  std::memset(tensor.data(), 0, tensor.bytes());
+  return tensor;
+}
+
+Tensor Tensor::of(std::span<const float> values, Dims shape) {
+  Tensor tensor = empty(DType::kFloat32, std::move(shape));
+  std::ranges::copy(values, tensor.data<float>());
+  return tensor;
+}
+
+Tensor Tensor::of(DimSpan values, Dims shape) {
+  Tensor tensor = empty(DType::kInt64, std::move(shape));
+  std::ranges::copy(values, tensor.data<int64_t>());
+  return tensor;
+}
+
+Tensor Tensor::clone() const {
+  Tensor copy = empty(dtype, shape);
+  if (dense()) {
+    std::copy_n(data(), bytes(), copy.data());
+    return copy;
+  }
+  const auto size = static_cast<int64_t>(dtype_size(dtype));
+  std::byte* next = copy.data();
+  for_each_offset(*this,
+                  [&](int64_t offset) { next = std::copy_n(data() + offset * size, size, next); });
+  return copy;
+}
+
+Dims Tensor::to_ints() const {
+  if (is_floating(dtype)) {
+    fail(ErrorKind::kDamaged, "a tensor of sizes or indices is {}, not of integers.",
+         dtype_name(dtype));
+  }
+  return converted<int64_t>(*this);
+}
+
+std::vector<double> Tensor::to_doubles() const { return converted<double>(*this); }
+
+}  // namespace rush
