@@ -1,0 +1,440 @@
+// Rushlight's C++20 API: header-only, over the C ABI. rushlight.h states each call's contract.
+//
+// - A failure throws rushlight::Error, and leaves every object usable.
+// - Model, Session and Value own their handles and keep alive what they need, so they can be
+//   destroyed in any order. get() lends the handle for a call to the C ABI.
+// - Spans and strings that are returned are borrowed; each says from what.
+// - Strings are UTF-8, paths included.
+#ifndef RUSHLIGHT_RUSHLIGHT_HPP
+#define RUSHLIGHT_RUSHLIGHT_HPP
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "rushlight/rushlight.h"
+
+namespace rushlight {
+
+// what() is the whole message: what went wrong, where, and what to do.
+class Error : public std::runtime_error {
+ public:
+  Error(rush_status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+
+  rush_status status() const noexcept { return status_; }
+
+ private:
+  rush_status status_;
+};
+
+// Turns the failure of a call to the C ABI into an Error.
+inline void check(rush_status status) {
+  if (status != RUSH_OK) {
+    throw Error(status, rush_last_error());
+  }
+}
+
+// NOLINTBEGIN(*-explicit-constructor, *-explicit-conversions): views convert, as the standard's do.
+
+// A string view that ends in a zero byte, and so reaches the C ABI without a copy.
+class CString : public std::string_view {
+ public:
+  constexpr CString(const char* text = "") : std::string_view(text != nullptr ? text : "") {}
+  CString(const std::string& text) : std::string_view(text) {}
+
+  constexpr const char* c_str() const noexcept { return data(); }
+
+ private:
+  using std::string_view::remove_suffix;
+  using std::string_view::swap;
+};
+
+// A borrowed shape or strides. As an argument it also takes a list in braces: {1, 3, 224, 224}.
+class Dims : public std::span<const int64_t> {
+ public:
+  using std::span<const int64_t>::span;
+  constexpr Dims() = default;
+  constexpr Dims(std::span<const int64_t> dims) : std::span<const int64_t>(dims) {}
+  constexpr Dims(std::initializer_list<int64_t> dims)
+      : std::span<const int64_t>(dims.begin(), dims.size()) {}
+};
+
+// NOLINTEND(*-explicit-constructor, *-explicit-conversions)
+
+// These strings are static.
+inline CString version() { return rush_version(); }
+inline CString build_type() { return rush_build_type(); }
+inline CString instruction_set() { return rush_instruction_set(); }
+inline CString dtype_name(rush_dtype dtype) { return rush_dtype_name(dtype); }
+
+// The element type that the C++ type T stands for.
+template <class T>
+consteval rush_dtype dtype_of() {
+  using Element = std::remove_cv_t<T>;
+  static_assert(std::is_arithmetic_v<Element> && sizeof(Element) <= 8,
+                "Rushlight has no such element type");
+  constexpr bool kSigned = std::is_signed_v<Element>;
+  if constexpr (std::is_same_v<Element, bool>) {
+    return RUSH_BOOL;
+  } else if constexpr (std::is_floating_point_v<Element>) {
+    static_assert(sizeof(Element) >= 4, "wrap half-precision elements as a rush_tensor");
+    return sizeof(Element) == 4 ? RUSH_FLOAT32 : RUSH_FLOAT64;
+  } else if constexpr (sizeof(Element) == 1) {
+    return kSigned ? RUSH_INT8 : RUSH_UINT8;
+  } else if constexpr (sizeof(Element) == 2) {
+    return kSigned ? RUSH_INT16 : RUSH_UINT16;
+  } else if constexpr (sizeof(Element) == 4) {
+    return kSigned ? RUSH_INT32 : RUSH_UINT32;
+  } else {
+    return kSigned ? RUSH_INT64 : RUSH_UINT64;
+  }
+}
+
+namespace detail {
+
+template <class Struct>
+Struct sized() {
+  Struct result{};
+  result.struct_size = sizeof(Struct);
+  return result;
+}
+
+// These call a C function whose last parameter receives the result.
+template <class Result, class Function, class... Args>
+Result receive(Function function, Args... args) {
+  Result result{};
+  check(function(args..., &result));
+  return result;
+}
+template <class Struct, class Function, class... Args>
+Struct query(Function function, Args... args) {
+  auto result = sized<Struct>();
+  check(function(args..., &result));
+  return result;
+}
+
+template <class Get>
+auto collect(size_t count, const Get& get) {
+  std::vector<decltype(get(count))> items;
+  items.reserve(count);
+  for (size_t index = 0; index < count; ++index) {
+    items.push_back(get(index));
+  }
+  return items;
+}
+
+struct Release {
+  void operator()(rush_model* model) const noexcept { rush_model_release(model); }
+  void operator()(rush_session* session) const noexcept { rush_session_release(session); }
+};
+
+}  // namespace detail
+
+// A tensor, scalar, string, list, tuple, dict or None. Copies share it and allocate nothing.
+class Value {
+ public:
+  // Holds nothing, which is not None: binding it removes a binding.
+  Value() = default;
+  Value(const Value& other) noexcept : handle_(retain(other.handle_)) {}
+  Value(Value&& other) noexcept : handle_(other.release()) {}
+  Value& operator=(Value other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~Value() { rush_value_release(handle_); }
+
+  // Takes over the caller's reference.
+  static Value adopt(rush_value* handle) noexcept {
+    Value value;
+    value.handle_ = handle;
+    return value;
+  }
+  // Takes a reference of its own.
+  static Value share(rush_value* handle) noexcept { return adopt(retain(handle)); }
+  rush_value* get() const noexcept { return handle_; }
+  // Hands the reference to the caller.
+  [[nodiscard]] rush_value* release() noexcept { return std::exchange(handle_, nullptr); }
+  explicit operator bool() const noexcept { return handle_ != nullptr; }
+
+  // ---- Making one ----
+
+  // A dense row-major tensor that owns its memory.
+  static Value zeros(rush_dtype dtype, Dims shape) {
+    return make(rush_value_new_tensor, dtype, shape.data(), shape.size());
+  }
+  // A tensor over the caller's memory, which must outlive the value and every binding of it.
+  // Strides count elements; none means dense and row-major. Bind const memory only as an input.
+  template <class T>
+  static Value wrap(T* data, Dims shape, Dims strides = {}) {
+    if (!strides.empty() && strides.size() != shape.size()) {
+      throw Error(RUSH_BAD_INPUT, "Value::wrap: give one stride for each dimension, or none.");
+    }
+    auto tensor = detail::sized<rush_tensor>();
+    tensor.dtype = dtype_of<T>();
+    tensor.rank = shape.size();
+    tensor.shape = shape.data();
+    tensor.strides = strides.empty() ? nullptr : strides.data();
+    tensor.data = const_cast<std::remove_cv_t<T>*>(data);  // NOLINT(*-const-cast)
+    return wrap(tensor);
+  }
+  // The same for any element type. `release(owner)` is called when the last reference goes, but
+  // not if this throws.
+  static Value wrap(const rush_tensor& tensor, void (*release)(void*) = nullptr,
+                    void* owner = nullptr) {
+    return make(rush_value_wrap_tensor, &tensor, release, owner);
+  }
+  static Value none() { return make(rush_value_new_none); }
+  static Value from_bool(bool flag) { return make(rush_value_new_bool, flag ? 1 : 0); }
+  static Value from_int(int64_t number) { return make(rush_value_new_int, number); }
+  static Value from_float(double number) { return make(rush_value_new_float, number); }
+  static Value from_string(std::string_view text) {
+    return make(rush_value_new_string, text.empty() ? "" : text.data(), text.size());
+  }
+  static Value list(const std::vector<Value>& items) {
+    return make(rush_value_new_list, handles(items).data(), items.size());
+  }
+  static Value tuple(const std::vector<Value>& items) {
+    return make(rush_value_new_tuple, handles(items).data(), items.size());
+  }
+  static Value dict(const std::vector<std::pair<Value, Value>>& entries) {
+    const size_t count = entries.size();
+    const auto keys = detail::collect(count, [&](size_t i) { return entries[i].first.get(); });
+    const auto items = detail::collect(count, [&](size_t i) { return entries[i].second.get(); });
+    return make(rush_value_new_dict, keys.data(), items.data(), count);
+  }
+
+  // ---- NumPy's files: .npy is a tensor, .npz a dict of named tensors ----
+
+  static Value load(CString path) { return make(rush_value_load, path.c_str()); }
+  void save(CString path) const { check(rush_value_save(handle_, path.c_str())); }
+
+  // ---- Reading one. Asking for the wrong kind throws; what is borrowed lives as long as it ----
+
+  rush_value_kind kind() const noexcept {
+    return handle_ != nullptr ? rush_value_get_kind(handle_) : RUSH_VALUE_NONE;
+  }
+
+  rush_tensor tensor() const { return detail::query<rush_tensor>(rush_value_get_tensor, handle_); }
+  rush_dtype dtype() const { return tensor().dtype; }
+  Dims shape() const {
+    const rush_tensor view = tensor();
+    return std::span(view.shape, view.rank);
+  }
+  Dims strides() const {
+    const rush_tensor view = tensor();
+    return std::span(view.strides, view.rank);
+  }
+  size_t element_count() const {
+    size_t count = 1;
+    for (const int64_t size : shape()) {
+      count *= static_cast<size_t>(size);
+    }
+    return count;
+  }
+  // Whether the tensor's elements lie in row-major order with no gaps.
+  bool is_dense() const {
+    const rush_tensor view = tensor();
+    int64_t expected = 1;
+    for (size_t axis = view.rank; axis-- > 0;) {
+      if (view.shape[axis] != 1 && view.strides[axis] != expected) {
+        return element_count() == 0;
+      }
+      expected *= view.shape[axis];
+    }
+    return true;
+  }
+  // All the elements of a dense tensor of T.
+  template <class T>
+  std::span<T> elements() const {
+    const rush_tensor view = tensor();
+    if (view.dtype != dtype_of<T>()) {
+      throw Error(RUSH_BAD_INPUT, std::string("Value::elements: the tensor holds ") +
+                                      rush_dtype_name(view.dtype) + ", not " +
+                                      rush_dtype_name(dtype_of<T>()) + ".");
+    }
+    if (!is_dense()) {
+      throw Error(RUSH_BAD_INPUT,
+                  "Value::elements: the tensor is not dense and row-major. Read it through "
+                  "tensor().data and strides().");
+    }
+    return {static_cast<T*>(view.data), element_count()};
+  }
+
+  bool as_bool() const { return detail::receive<int>(rush_value_get_bool, handle_) != 0; }
+  int64_t as_int() const { return detail::receive<int64_t>(rush_value_get_int, handle_); }
+  double as_float() const { return detail::receive<double>(rush_value_get_float, handle_); }
+  std::string_view as_string() const {
+    const char* text = nullptr;
+    const auto size = detail::receive<size_t>(rush_value_get_string, handle_, &text);
+    return {text, size};
+  }
+
+  // Of a list, tuple or dict; 0 for anything else.
+  size_t item_count() const noexcept {
+    return handle_ != nullptr ? rush_value_item_count(handle_) : 0;
+  }
+  Value item(size_t index) const { return make(rush_value_get_item, handle_, index); }
+  Value key(size_t index) const { return make(rush_value_get_key, handle_, index); }
+
+ private:
+  template <class Function, class... Args>
+  static Value make(Function function, Args... args) {
+    return adopt(detail::receive<rush_value*>(function, args...));
+  }
+  static rush_value* retain(rush_value* handle) noexcept {
+    return handle != nullptr ? rush_value_retain(handle) : nullptr;
+  }
+  static std::vector<rush_value*> handles(const std::vector<Value>& values) {
+    return detail::collect(values.size(), [&](size_t index) { return values[index].get(); });
+  }
+
+  rush_value* handle_ = nullptr;
+};
+
+// An input or an output. It borrows from the Model or Session that gave it.
+struct Port {
+  explicit Port(const rush_port& port)
+      : name(port.name),
+        dtype(port.dtype),
+        has_shape(port.rank >= 0),
+        shape(std::span(port.shape, has_shape ? static_cast<size_t>(port.rank) : 0)),
+        dim_names(port.dim_names, shape.size()) {}
+
+  CString name;
+  rush_dtype dtype;
+  bool has_shape;                          // false where the file does not even give the rank
+  Dims shape;                              // -1 where a dimension is free
+  std::span<const char* const> dim_names;  // a free dimension's name, otherwise ""
+};
+
+using ModelInfo = rush_model_info;
+using OperatorUse = rush_operator_use;
+using PlanInfo = rush_plan_info;
+using StepInfo = rush_step_info;
+
+// See rush_model_options. An empty string takes the default.
+struct ModelOptions {
+  // NOLINTBEGIN(readability-redundant-member-init): lets `{.threads = 2}` pass without a warning.
+  int32_t threads = 0;
+  bool plain = false;
+  std::string device{};
+  std::string instruction_set{};
+  std::string name{};
+  // NOLINTEND(readability-redundant-member-init)
+};
+
+// An optimised graph with its packed weights. Immutable: share it between threads. All that its
+// queries return is borrowed from it.
+class Model {
+ public:
+  // The format is told by content. Neither the file nor the bytes are needed afterwards.
+  static Model load(CString path, const ModelOptions& options = {}) {
+    const rush_model_options raw = to_c(options);
+    return adopt(detail::receive<rush_model*>(rush_model_load, path.c_str(), &raw));
+  }
+  static Model load_memory(std::span<const std::byte> bytes, const ModelOptions& options = {}) {
+    const rush_model_options raw = to_c(options);
+    return adopt(
+        detail::receive<rush_model*>(rush_model_load_memory, bytes.data(), bytes.size(), &raw));
+  }
+  // Takes over the caller's handle.
+  static Model adopt(rush_model* handle) noexcept { return Model(handle); }
+  rush_model* get() const noexcept { return handle_.get(); }
+
+  ModelInfo info() const { return detail::query<ModelInfo>(rush_model_get_info, get()); }
+  Port input(size_t index) const {
+    return Port(detail::query<rush_port>(rush_model_get_input, get(), index));
+  }
+  Port output(size_t index) const {
+    return Port(detail::query<rush_port>(rush_model_get_output, get(), index));
+  }
+  std::vector<Port> inputs() const {
+    return detail::collect(info().input_count, [&](size_t index) { return input(index); });
+  }
+  std::vector<Port> outputs() const {
+    return detail::collect(info().output_count, [&](size_t index) { return output(index); });
+  }
+  // The most used first.
+  std::vector<OperatorUse> operators() const {
+    return detail::collect(info().operator_count, [&](size_t index) {
+      return detail::query<OperatorUse>(rush_model_get_operator, get(), index);
+    });
+  }
+
+ private:
+  explicit Model(rush_model* handle) noexcept : handle_(handle) {}
+
+  static rush_model_options to_c(const ModelOptions& options) {
+    const auto or_null = [](const std::string& text) {
+      return text.empty() ? nullptr : text.c_str();
+    };
+    auto raw = detail::sized<rush_model_options>();
+    raw.threads = options.threads;
+    raw.plain = options.plain ? 1 : 0;
+    raw.device = or_null(options.device);
+    raw.instruction_set = or_null(options.instruction_set);
+    raw.name = or_null(options.name);
+    return raw;
+  }
+
+  std::unique_ptr<rush_model, detail::Release> handle_;
+};
+
+// A model's working memory, plans and bindings. Use it from one thread at a time. Once a shape has
+// been run, and with every output bound, neither binding nor run() allocates.
+class Session {
+ public:
+  explicit Session(const Model& model)
+      : handle_(detail::receive<rush_session*>(rush_session_create, model.get())) {}
+  rush_session* get() const noexcept { return handle_.get(); }
+
+  // A binding shares the value and lasts until it is replaced; Value() removes it.
+  void bind_input(CString name, const Value& value) {
+    check(rush_session_bind_input(get(), name.c_str(), value.get()));
+  }
+  void bind_output(CString name, const Value& value) {
+    check(rush_session_bind_output(get(), name.c_str(), value.get()));
+  }
+
+  void run() { check(rush_session_run(get())); }
+  // Of the latest run: the bound tensor, or else one that later runs leave alone.
+  Value output(size_t index) const {
+    return Value::adopt(detail::receive<rush_value*>(rush_session_get_output, get(), index));
+  }
+
+  // Calls the model as its PyTorch module would be called, without using or changing bindings.
+  // `arguments` is a tuple or list, `keywords` a dict.
+  Value call(CString method, const Value& arguments = {}, const Value& keywords = {}) {
+    return Value::adopt(detail::receive<rush_value*>(rush_session_call, get(), method.c_str(),
+                                                     arguments.get(), keywords.get()));
+  }
+
+  // Plans for the bound inputs without running. The queries below describe the plan last prepared
+  // or run, and what they borrow lives until the session next prepares or runs.
+  void prepare() { check(rush_session_prepare(get())); }
+  PlanInfo plan_info() const { return detail::query<PlanInfo>(rush_session_get_plan_info, get()); }
+  StepInfo step(size_t index) const {
+    return detail::query<StepInfo>(rush_session_get_step, get(), index);
+  }
+  Port output_port(size_t index) const {
+    return Port(detail::query<rush_port>(rush_session_get_output_port, get(), index));
+  }
+  // While on, runs record the time of each step.
+  void set_profiling(bool enabled) { check(rush_session_set_profiling(get(), enabled ? 1 : 0)); }
+
+ private:
+  std::unique_ptr<rush_session, detail::Release> handle_;
+};
+
+}  // namespace rushlight
+
+#endif
