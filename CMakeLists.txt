@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+
+# pyproject.toml reads the version from the next line.
+project(rushlight VERSION 0.1.0 DESCRIPTION "On-device neural network inference" LANGUAGES C CXX)
+
+option(RUSH_BUILD_COMMAND "Build the rushlight command" ON)
+option(RUSH_BUILD_EXAMPLES "Build the C and C++ examples" OFF)
+option(RUSH_BUILD_TESTS "Build the C++ tests" OFF)
+option(RUSH_BUILD_PYTHON "Build the Python package into <build>/python" OFF)
+option(RUSH_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+set(RUSH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(GNUInstallDirs)
+include(Compiler)
+include(Dependencies)
+
+add_subdirectory(src)
+if(RUSH_BUILD_COMMAND OR RUSH_BUILD_TESTS)
+  add_subdirectory(cli)
+endif()
+if(RUSH_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(RUSH_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
+if(RUSH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(Install)

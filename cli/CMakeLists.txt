@@ -1,0 +1,21 @@
+rush_use_cli11()
+rush_use_json()
+rush_use_stb()
+
+# All but main(), so that tests can link it. It leaves the choice of engine to what links it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
+add_library(rushlight_cli STATIC ${sources})
+target_include_directories(rushlight_cli PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(rushlight_cli PRIVATE
+                           $<TARGET_PROPERTY:rushlight,INTERFACE_COMPILE_DEFINITIONS>)
+target_link_libraries(rushlight_cli PUBLIC rush::fmt rush::cli11 rush::json rush::stb
+                                           $<$<BOOL:${WIN32}>:psapi>)
+rush_enable_warnings(rushlight_cli)
+
+if(RUSH_BUILD_COMMAND)
+  add_executable(rushlight_command main.cpp)
+  set_target_properties(rushlight_command PROPERTIES OUTPUT_NAME rushlight PDB_NAME rushlight_command)
+  target_link_libraries(rushlight_command PRIVATE rushlight_cli rushlight)
+  rush_enable_warnings(rushlight_command)
+endif()

@@ -1,0 +1,76 @@
+# Language, optimisation, warning and sanitizer settings for every target.
+
+get_property(rush_multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+if(PROJECT_IS_TOP_LEVEL AND NOT rush_multi_config AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo, MinSizeRel or Debug" FORCE)
+endif()
+
+find_program(RUSH_CCACHE ccache)
+if(RUSH_CCACHE AND NOT MSVC AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_C_COMPILER_LAUNCHER "${RUSH_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${RUSH_CCACHE}")
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# One folder for all programs, since Windows looks for a DLL beside the program.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+if(WIN32)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _CRT_SECURE_NO_WARNINGS)
+endif()
+
+if(MSVC)
+  add_compile_options(/utf-8 /bigobj /Gy /permissive-)
+else()
+  # The time goes to the kernels, which ask for -O3 themselves; elsewhere it only adds size.
+  add_compile_options(-ffunction-sections -fdata-sections $<$<CONFIG:Release>:-O2>)
+  if(APPLE)
+    add_link_options(LINKER:-dead_strip)
+  else()
+    add_link_options(LINKER:--gc-sections)
+  endif()
+endif()
+
+if(RUSH_SANITIZE)
+  if(MSVC)
+    message(FATAL_ERROR "RUSH_SANITIZE needs GCC or Clang.")
+  endif()
+  add_compile_options(-fsanitize=${RUSH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                      $<$<NOT:$<CONFIG:Debug>>:-O1> -UNDEBUG)
+  add_compile_definitions(RUSH_SANITIZED _GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${RUSH_SANITIZE})
+endif()
+
+# Turns on the warnings that the project's own code is held to.
+function(rush_enable_warnings target)
+  if(MSVC)
+    set(flags /W4 /wd4244 /wd4267 /wd4324)
+    set(as_errors /WX)
+  else()
+    set(flags -Wall -Wextra -Wshadow -Wformat=2 -Wimplicit-fallthrough -Wundef
+              -Wno-missing-field-initializers
+              $<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor -Woverloaded-virtual>)
+    set(as_errors -Werror)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Notes on calling conventions that changed many releases ago.
+    list(APPEND flags -Wno-psabi)
+    if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+      # GCC 12 sees overlapping copies in `"text" + std::string` (its bug 105329).
+      list(APPEND flags -Wno-restrict)
+    endif()
+  endif()
+  target_compile_options(${target} PRIVATE ${flags} $<$<BOOL:${RUSH_WARNINGS_AS_ERRORS}>:${as_errors}>)
+endfunction()

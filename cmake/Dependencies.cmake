@@ -1,0 +1,130 @@
+# rush_use_<name>() defines the target rush::<name> from the system's copy of a library, or else
+# from a fetched one. Fetched libraries are compiled here, with our flags, and linked statically.
+
+include(Fetch)
+
+function(_rush_missing name package)
+  message(FATAL_ERROR "${name} is not installed and could not be downloaded. Connect to the "
+                      "network, or install it (Debian's package is ${package}) and name its "
+                      "prefix in CMAKE_PREFIX_PATH.")
+endfunction()
+
+function(_rush_alias name)
+  add_library(rush::${name} INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(rush::${name} INTERFACE ${ARGN})
+endfunction()
+
+# _rush_header_library(<name> <header> <package> <arguments of rush_fetch>...)
+function(_rush_header_library name header package)
+  set(suffixes include include/${name} ${name})
+  find_path(RUSH_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${suffixes})
+  set(folder "${RUSH_${name}_INCLUDE_DIR}")
+  if(NOT folder)
+    rush_fetch(${name} APT_PACKAGE ${package} usr ${ARGN})
+    if(NOT ${name}_root)
+      _rush_missing(${name} ${package})
+    endif()
+    unset(folder)
+    find_path(folder ${header} PATHS "${${name}_root}" PATH_SUFFIXES ${suffixes}
+              NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH NO_CACHE REQUIRED)
+  endif()
+  add_library(rush::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(rush::${name} INTERFACE "${folder}")
+endfunction()
+
+# _rush_source_library(<name> <root> SOURCES <files>... INCLUDES <folders>...), relative to <root>.
+function(_rush_source_library name root)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;INCLUDES")
+  list(TRANSFORM arg_SOURCES PREPEND "${root}/")
+  list(TRANSFORM arg_INCLUDES PREPEND "${root}/")
+  add_library(rush_${name} STATIC EXCLUDE_FROM_ALL ${arg_SOURCES})
+  target_include_directories(rush_${name} SYSTEM PUBLIC ${arg_INCLUDES})
+  target_compile_options(rush_${name} PRIVATE $<IF:$<BOOL:${MSVC}>,/w,-w>)
+  add_library(rush::${name} ALIAS rush_${name})
+endfunction()
+
+# The system's fmt comes last: it is a shared library whose name changes with each major release,
+# and the library and the wheel should run where it is absent.
+function(rush_use_fmt)
+  if(TARGET rush::fmt)
+    return()
+  endif()
+  if(NOT RUSH_SYSTEM_FMT)
+    rush_fetch(fmt APT_SOURCE fmtlib
+      URL https://github.com/fmtlib/fmt/archive/refs/tags/11.2.0.tar.gz
+      SHA256 bc23066d87ab3168f27cef3e97d545fa63314f5c79df5ea444d41d56f962c6af)
+  endif()
+  if(fmt_root)
+    _rush_source_library(fmt "${fmt_root}" SOURCES src/format.cc INCLUDES include)
+    return()
+  endif()
+  find_package(fmt 9 QUIET)
+  if(NOT fmt_FOUND)
+    _rush_missing(fmt libfmt-dev)
+  endif()
+  set_target_properties(fmt::fmt PROPERTIES IMPORTED_GLOBAL TRUE)
+  _rush_alias(fmt fmt::fmt)
+endfunction()
+option(RUSH_SYSTEM_FMT "Link the system's fmt rather than compile it in" OFF)
+
+function(rush_use_zlib)
+  find_package(ZLIB QUIET)
+  if(ZLIB_FOUND)
+    set_target_properties(ZLIB::ZLIB PROPERTIES IMPORTED_GLOBAL TRUE)
+    _rush_alias(zlib ZLIB::ZLIB)
+    return()
+  endif()
+  rush_fetch(zlib APT_SOURCE zlib
+    URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+    SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23)
+  if(NOT zlib_root)
+    _rush_missing(zlib zlib1g-dev)
+  endif()
+  _rush_source_library(zlib "${zlib_root}" INCLUDES .
+    SOURCES adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c
+            uncompr.c zutil.c)
+endfunction()
+
+function(rush_use_protozero)
+  _rush_header_library(protozero protozero/pbf_reader.hpp libprotozero-dev
+    URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz
+    SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
+endfunction()
+
+function(rush_use_json)
+  _rush_header_library(json nlohmann/json.hpp nlohmann-json3-dev
+    URL https://github.com/nlohmann/json/releases/download/v3.11.2/json.tar.xz
+    SHA256 8c4b26bf4b422252e13f332bc5e388ec0ab5c3443d24399acb675e68278d341f)
+endfunction()
+
+function(rush_use_stb)
+  _rush_header_library(stb stb_image.h libstb-dev
+    URL https://github.com/nothings/stb/archive/31c1ad37456438565541f4919958214b6e762fb4.tar.gz
+    SHA256 e4e3bba9c572a4a4148373a914d88ea0f0d11de8cc2c66739926e7eca0223319)
+endfunction()
+
+function(rush_use_cli11)
+  _rush_header_library(cli11 CLI/CLI.hpp libcli11-dev
+    URL https://github.com/CLIUtils/CLI11/archive/refs/tags/v2.4.2.tar.gz
+    SHA256 f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
+endfunction()
+
+# GoogleTest with its matchers and a main().
+function(rush_use_gtest)
+  find_package(GTest 1.11 CONFIG QUIET)
+  if(TARGET GTest::gmock_main)
+    _rush_alias(gtest GTest::gmock_main)
+    return()
+  endif()
+  rush_fetch(gtest APT_PACKAGE googletest usr/src/googletest
+    URL https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz
+    SHA256 81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2)
+  if(NOT gtest_root)
+    _rush_missing(GoogleTest libgmock-dev)
+  endif()
+  _rush_source_library(gtest "${gtest_root}"
+    SOURCES googletest/src/gtest-all.cc googlemock/src/gmock-all.cc googlemock/src/gmock_main.cc
+    INCLUDES googletest/include googlemock/include)
+  target_include_directories(rush_gtest PRIVATE "${gtest_root}/googletest" "${gtest_root}/googlemock")
+  target_compile_options(rush_gtest PRIVATE $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
+endfunction()

@@ -1,0 +1,135 @@
+# Gets a library's files without root: upstream's pinned release, or where that is out of reach,
+# the same library from the archive of the distribution that this machine runs.
+
+cmake_path(APPEND PROJECT_SOURCE_DIR build OUTPUT_VARIABLE rush_build_root)
+cmake_path(IS_PREFIX rush_build_root "${PROJECT_BINARY_DIR}" NORMALIZE rush_in_build_root)
+if(NOT rush_in_build_root)
+  set(rush_build_root "${PROJECT_BINARY_DIR}")
+endif()
+set(RUSH_DOWNLOAD_DIR "${rush_build_root}/_deps"
+    CACHE PATH "Where fetched libraries are unpacked; the folders under build/ share one")
+
+# Moves the one folder that an archive holds to `destination`.
+function(_rush_unpack archive destination)
+  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${archive}.unpacked")
+  file(GLOB top "${archive}.unpacked/*")
+  file(RENAME "${top}" "${destination}")
+endfunction()
+
+function(_rush_fetch_upstream url sha256 scratch destination)
+  # One host serves every release, so one failure spares the others the wait.
+  get_property(unreachable GLOBAL PROPERTY rush_upstream_unreachable)
+  if(unreachable)
+    return()
+  endif()
+  cmake_path(GET url FILENAME name)
+  file(DOWNLOAD "${url}" "${scratch}/${name}" STATUS status TLS_VERIFY ON
+       INACTIVITY_TIMEOUT 10 TIMEOUT 90)
+  list(POP_FRONT status code reason)
+  if(NOT code EQUAL 0)
+    message(STATUS "Cannot download ${url}: ${reason}")
+    set_property(GLOBAL PROPERTY rush_upstream_unreachable TRUE)
+    return()
+  endif()
+  file(SHA256 "${scratch}/${name}" actual)
+  if(actual STREQUAL sha256)
+    _rush_unpack("${scratch}/${name}" "${destination}")
+  else()
+    message(WARNING "Ignoring ${url}: its SHA-256 is ${actual}, not ${sha256}.")
+  endif()
+endfunction()
+
+# Runs apt-get on package lists of our own, which needs no root and leaves the system's alone.
+function(_rush_apt folder)
+  set(state "${RUSH_DOWNLOAD_DIR}/apt")
+  execute_process(
+    COMMAND "${RUSH_APT_GET}" -qq -o Acquire::Languages=none -o Acquire::Retries=3
+            -o "Dir::Etc::SourceList=${state}/sources.list" -o "Dir::Etc::SourceParts=${state}/none"
+            -o "Dir::State::Lists=${state}/lists" -o "Dir::Cache=${state}/cache" ${ARGN}
+    WORKING_DIRECTORY "${folder}" RESULT_VARIABLE code OUTPUT_QUIET ERROR_VARIABLE errors)
+  if(NOT code EQUAL 0)
+    list(JOIN ARGN " " arguments)
+    message(STATUS "apt-get ${arguments} failed:\n${errors}")
+  endif()
+endfunction()
+
+# Lists the packages and sources of the distribution's own archives, once per configuration.
+function(_rush_update_apt_lists)
+  get_property(updated GLOBAL PROPERTY rush_apt_updated)
+  if(updated)
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY rush_apt_updated TRUE)
+
+  file(STRINGS /etc/os-release codenames REGEX "_CODENAME=.")
+  list(TRANSFORM codenames REPLACE "^.*=|\"" "")
+  list(JOIN codenames "|" suites)
+  execute_process(
+    COMMAND "${RUSH_APT_GET}" indextargets --no-release-info
+            --format "$(REPO_URI) $(RELEASE) $(COMPONENT)" "Identifier: Packages"
+    OUTPUT_VARIABLE archives OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REPLACE "\n" ";" archives "${archives}")
+  list(REMOVE_DUPLICATES archives)
+  list(FILTER archives INCLUDE REGEX
+       " (${suites}|stable|testing|unstable|sid)(-updates|-security)? (main|universe)$")
+  list(TRANSFORM archives REPLACE "^(.+)$" "deb \\1\ndeb-src \\1\n")
+
+  set(state "${RUSH_DOWNLOAD_DIR}/apt")
+  file(MAKE_DIRECTORY "${state}/lists/partial" "${state}/cache" "${state}/none")
+  file(WRITE "${state}/sources.list" ${archives})
+  _rush_apt("${state}" update)
+endfunction()
+
+# Takes the folder `subfolder` of a binary package.
+function(_rush_fetch_apt_package package subfolder scratch destination)
+  _rush_apt("${scratch}" download ${package})
+  file(GLOB archive "${scratch}/*.deb")
+  if(archive)
+    execute_process(COMMAND dpkg-deb --extract "${archive}" "${scratch}/package"
+                    COMMAND_ERROR_IS_FATAL ANY)
+    file(RENAME "${scratch}/package/${subfolder}" "${destination}")
+  endif()
+endfunction()
+
+# Takes upstream's archive from a source package.
+function(_rush_fetch_apt_source package scratch destination)
+  _rush_apt("${scratch}" source --tar-only ${package})
+  file(GLOB archive "${scratch}/*.orig.tar.*")
+  list(FILTER archive EXCLUDE REGEX "\\.asc$")
+  if(archive)
+    _rush_unpack("${archive}" "${destination}")
+  endif()
+endfunction()
+
+# rush_fetch(<name> URL <url> SHA256 <hash> {APT_PACKAGE <package> <subfolder> | APT_SOURCE <package>})
+#
+# Sets <name>_root to the library's folder, or to nothing where it cannot be had.
+function(rush_fetch name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "URL;SHA256;APT_SOURCE" "APT_PACKAGE")
+  string(SUBSTRING "${arg_SHA256}" 0 8 pin)
+  set(root "${RUSH_DOWNLOAD_DIR}/${name}-${pin}")
+  set(scratch "${RUSH_DOWNLOAD_DIR}/scratch")
+  file(LOCK "${RUSH_DOWNLOAD_DIR}" DIRECTORY GUARD FUNCTION)
+  file(REMOVE_RECURSE "${scratch}")
+  file(MAKE_DIRECTORY "${scratch}")
+
+  if(NOT EXISTS "${root}")
+    message(STATUS "Fetching ${name}")
+    _rush_fetch_upstream("${arg_URL}" "${arg_SHA256}" "${scratch}" "${root}")
+  endif()
+  find_program(RUSH_APT_GET apt-get NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT EXISTS "${root}" AND RUSH_APT_GET AND EXISTS /etc/os-release)
+    _rush_update_apt_lists()
+    if(arg_APT_SOURCE)
+      _rush_fetch_apt_source(${arg_APT_SOURCE} "${scratch}" "${root}")
+    else()
+      _rush_fetch_apt_package(${arg_APT_PACKAGE} "${scratch}" "${root}")
+    endif()
+  endif()
+
+  file(REMOVE_RECURSE "${scratch}")
+  if(NOT EXISTS "${root}")
+    set(root "")
+  endif()
+  set(${name}_root "${root}" PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,66 @@
+find_package(Threads REQUIRED)
+rush_use_fmt()
+rush_use_protozero()
+rush_use_zlib()
+
+# The engine is compiled once, for the library and for the tests, which reach behind the C ABI.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(rushlight_engine OBJECT ${sources})
+target_include_directories(rushlight_engine PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
+target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
+rush_enable_warnings(rushlight_engine)
+
+set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
+             RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
+
+# Each instruction set's file is empty on other processors. Kernels are optimised in every build
+# type, and fuse a multiply with an add only where they say so, so that compilers agree on results.
+file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*.cpp)
+if(NOT MSVC)
+  set_property(SOURCE ${instruction_sets} PROPERTY COMPILE_OPTIONS
+               $<IF:$<BOOL:${RUSH_SANITIZE}>,-O1,-O3> -ffp-contract=off)
+endif()
+
+# The compiler knows its target; CMAKE_SYSTEM_PROCESSOR may name the host's.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ cstddef RUSH_TARGET_X86_64)
+if(MSVC AND CMAKE_CXX_COMPILER_ARCHITECTURE_ID STREQUAL "x64")
+  set(avx2_flags /arch:AVX2)
+elseif(APPLE AND "x86_64" IN_LIST CMAKE_OSX_ARCHITECTURES)
+  set(avx2_flags -Xarch_x86_64 -mavx2 -Xarch_x86_64 -mfma)
+elseif(RUSH_TARGET_X86_64)
+  set(avx2_flags -mavx2 -mfma)
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # GCC on Windows does not align the stack for the registers that it spills.
+    list(APPEND avx2_flags -Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
+list(JOIN avx2_flags " " avx2_flags)
+set_property(SOURCE kernels/isa/avx2.cpp PROPERTY COMPILE_FLAGS "${avx2_flags}")
+
+if(SKBUILD)
+  # A wheel's module and command land in unrelated folders, so each carries the engine.
+  add_library(rushlight STATIC)
+  target_compile_definitions(rushlight_engine PRIVATE RUSH_STATIC)
+  set(linkage RUSH_STATIC)
+else()
+  add_library(rushlight SHARED)
+  set_target_properties(rushlight PROPERTIES
+                        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  # Hidden visibility alone would still export the standard library's templates.
+  if(APPLE)
+    target_link_options(rushlight PRIVATE "LINKER:-exported_symbol,_rush_*")
+  elseif(NOT WIN32)
+    set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    target_link_options(rushlight PRIVATE "LINKER:--version-script=${exports}"
+                        $<$<NOT:$<BOOL:${RUSH_SANITIZE}>>:LINKER:--no-undefined>)
+    set_property(TARGET rushlight PROPERTY LINK_DEPENDS "${exports}")
+  endif()
+endif()
+add_library(rushlight::rushlight ALIAS rushlight)
+target_link_libraries(rushlight PRIVATE rushlight_engine)
+target_compile_definitions(rushlight INTERFACE ${linkage})
+target_include_directories(rushlight INTERFACE
+                           "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -1,0 +1,36 @@
+rush_use_gtest()
+
+if(NOT MSVC)
+  # Enough for the naive references that kernels are held against, and much quicker to compile.
+  add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(rushlight_test_support OBJECT ${support})
+target_include_directories(rushlight_test_support PUBLIC .)
+target_compile_definitions(rushlight_test_support PUBLIC
+                           RUSH_STATIC RUSH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(rushlight_test_support PUBLIC rushlight_engine rush::gtest)
+rush_enable_warnings(rushlight_test_support)
+
+# Adds a test program that ctest runs as `shards` processes side by side.
+function(rush_add_test_program target shards)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE rushlight_test_support rushlight_engine)
+  rush_enable_warnings(${target})
+  foreach(shard RANGE 1 ${shards})
+    math(EXPR index "${shard} - 1")
+    add_test(NAME ${target}.${shard} COMMAND ${target} --gtest_brief=1)
+    set_tests_properties(${target}.${shard} PROPERTIES
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${index}")
+  endforeach()
+endfunction()
+
+# This one replaces operator new, so it is a program of its own.
+set(allocation_test "${CMAKE_CURRENT_SOURCE_DIR}/api/allocation_test.cpp")
+rush_add_test_program(rushlight_allocation_tests 1 "${allocation_test}")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+list(REMOVE_ITEM sources "${allocation_test}")
+rush_add_test_program(rushlight_tests 4 ${sources})
+target_link_libraries(rushlight_tests PRIVATE rushlight_cli)
