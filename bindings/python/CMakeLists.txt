@@ -1,0 +1,25 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(rushlight_python NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN rushlight ${sources})
+set_target_properties(rushlight_python PROPERTIES OUTPUT_NAME _core)
+target_link_libraries(rushlight_python PRIVATE rushlight)
+rush_enable_warnings(rushlight_python)
+
+if(SKBUILD)
+  install(TARGETS rushlight_python LIBRARY DESTINATION rushlight)
+  return()
+endif()
+
+# Lays the package out under <build>/python, for PYTHONPATH. Links keep edits live.
+set(package "${PROJECT_BINARY_DIR}/python/rushlight")
+set_target_properties(rushlight_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
+file(GLOB files CONFIGURE_DEPENDS rushlight/*.py rushlight/*.pyi rushlight/py.typed)
+file(MAKE_DIRECTORY "${package}")
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK "${file}" "${package}/${name}" SYMBOLIC COPY_ON_ERROR)
+endforeach()

@@ -1,0 +1,97 @@
+"""Loading a model from a path, from bytes or from an open file."""
+
+import mmap
+import operator
+import os
+from typing import Any, Protocol, SupportsIndex
+
+from rushlight import _core
+from rushlight._errors import BadInputError, DeviceError
+from rushlight._model import Model
+from rushlight._text import encode_name
+
+_INT32_MAX = 2**31 - 1
+
+
+class _BinaryFile(Protocol):
+    def read(self) -> bytes: ...
+
+
+def load(
+    path_or_bytes: str
+    | os.PathLike[Any]
+    | bytes
+    | bytearray
+    | memoryview
+    | mmap.mmap
+    | _BinaryFile,
+    threads: int | None = None,
+    device: str = "cpu",
+    *,
+    plain: bool = False,
+    instruction_set: str | None = None,
+) -> Model:
+    """Loads and optimises a model, whose format is told by its content.
+
+    Args:
+        path_or_bytes: A path, the file's bytes, or a file open for binary reading. None of them
+            is needed afterwards.
+        threads: Threads per run, the caller's included. By default, by the cores available.
+        device: Where to run: "cpu".
+        plain: Runs the graph as the file has it, with no fusion and no Winograd: a slow reference.
+        instruction_set: Forces "avx2", "neon" or "portable" kernels. By default, the best.
+    """
+    options = _core.ModelOptions(
+        threads=_thread_count(threads),
+        plain=bool(plain),
+        device=encode_name(device, "device"),
+        instruction_set=encode_name(instruction_set or "", "instruction_set"),
+        name=_file_name(path_or_bytes),
+    )
+    if isinstance(path_or_bytes, str | os.PathLike):
+        path = encode_name(os.fsdecode(path_or_bytes), "The path")
+        return Model(_core.Model.load(path, options))
+    return Model(_core.Model.load_memory(_content(path_or_bytes), options))
+
+
+def _thread_count(threads: SupportsIndex | None) -> int:
+    try:
+        count = 0 if threads is None else operator.index(threads)
+    except TypeError:
+        raise BadInputError(f"threads must be an integer or None, not {threads!r}.") from None
+    # The engine states the real range; this only keeps the number within its type.
+    return max(-_INT32_MAX, min(count, _INT32_MAX))
+
+
+def _file_name(source: object) -> bytes:
+    """What messages call an open file; empty for anything else."""
+    name = getattr(source, "name", None) if hasattr(source, "read") else None
+    return encode_name(name, "The file's name") if isinstance(name, str) else b""
+
+
+def _content(source: Any) -> memoryview:
+    try:
+        view = memoryview(source)
+    except TypeError:
+        view = memoryview(_read(source))
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
+def _read(file: Any) -> bytes:
+    if not hasattr(file, "read"):
+        raise BadInputError(
+            f"Cannot load a model from a {type(file).__name__}. Pass a path, a binary file or "
+            "bytes, such as an onnx.ModelProto's SerializeToString()."
+        )
+    remedy = 'Open it with mode "rb", or pass its path.'
+    try:
+        content = file.read()
+    except UnicodeDecodeError:
+        content = None
+    except ValueError as error:
+        raise BadInputError(f"The file is closed or not readable ({error}). {remedy}") from error
+    except OSError as error:
+        raise DeviceError(f"Reading the model's file failed: {error}") from error
+    if not isinstance(content, bytes | bytearray):
+        raise BadInputError(f"The file is not open in binary mode. {remedy}")
+    return bytes(content)

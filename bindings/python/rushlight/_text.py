@@ -1,0 +1,20 @@
+"""Python's strings as the C ABI takes them."""
+
+from rushlight._errors import BadInputError
+
+
+def encode(text: str, what: str) -> bytes:
+    """UTF-8, with the stray bytes of a name that came from a file restored."""
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise BadInputError(f"{what} {text!r} is not valid Unicode: {error.reason}.") from None
+
+
+def encode_name(name: object, what: str) -> bytes:
+    """A string that C reads up to its first zero byte, and so must hold none."""
+    if not isinstance(name, str):
+        raise BadInputError(f"{what} must be a str, not {type(name).__name__}.")
+    if "\0" in name:
+        raise BadInputError(f"{what} {name!r} holds a zero character; remove it.")
+    return encode(name, what)

@@ -1,0 +1,25 @@
+// rushlight._core mirrors the C++ API and decides nothing; the package's Python files shape it.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <string_view>
+
+namespace rushlight::python {
+
+namespace nb = nanobind;
+
+// A name from a model file need not be UTF-8. Stray bytes become surrogates, as they do in file
+// names, so that the name can be handed back.
+inline nb::str decode(std::string_view text) {
+  PyObject* result =
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal<nb::str>(result);
+}
+
+void define_value(nb::module_& module);
+void define_model(nb::module_& module);
+void define_session(nb::module_& module);
+
+}  // namespace rushlight::python

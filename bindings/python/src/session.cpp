@@ -1,0 +1,46 @@
+#include "core.h"
+#include "rushlight/rushlight.hpp"
+
+namespace rushlight::python {
+namespace {
+
+// None removes the binding.
+template <void (Session::*kBind)(CString, const Value&)>
+void bind(Session& session, const nb::bytes& name, const Value* value) {
+  (session.*kBind)(name.c_str(), value != nullptr ? *value : Value());
+}
+
+Value call(Session& session, const nb::bytes& method, const Value& arguments,
+           const Value& keywords) {
+  const CString name = method.c_str();
+  const nb::gil_scoped_release release;
+  return session.call(name, arguments, keywords);
+}
+
+nb::list steps(const Session& session) {
+  nb::list described;
+  const size_t count = session.plan_info().step_count;
+  for (size_t index = 0; index < count; ++index) {
+    const StepInfo step = session.step(index);
+    described.append(nb::make_tuple(decode(step.node), decode(step.operation), decode(step.kernel),
+                                    decode(step.shapes), step.flops, step.start_ns,
+                                    step.duration_ns));
+  }
+  return described;
+}
+
+}  // namespace
+
+void define_session(nb::module_& module) {
+  nb::class_<Session>(module, "Session")
+      .def(nb::init<const Model&>())
+      .def("bind_input", bind<&Session::bind_input>, nb::arg("name"), nb::arg("value").none())
+      .def("bind_output", bind<&Session::bind_output>, nb::arg("name"), nb::arg("value").none())
+      .def("run", &Session::run, nb::call_guard<nb::gil_scoped_release>())
+      .def("output", &Session::output)
+      .def("call", call)
+      .def("set_profiling", &Session::set_profiling)
+      .def("steps", steps);
+}
+
+}  // namespace rushlight::python
