@@ -51,8 +51,7 @@ class ResidualU(nn.Module):
             x = conv(torch.cat((x, skips.pop()), dim=1))
             if self.pools:
                 x = _resize_like(x, skips[-1])
-        x = self.last(torch.cat((x, skips.pop()), dim=1)) + residual
-        return x
+        return torch.add(self.last(torch.cat((x, skips.pop()), dim=1)), residual)
 
 
 class U2Net(nn.Module):
