@@ -39,45 +39,14 @@ function(_rush_fetch_upstream url sha256 scratch destination)
   endif()
 endfunction()
 
-# Runs apt-get on package lists of our own, which needs no root and leaves the system's alone.
 function(_rush_apt folder)
-  set(state "${RUSH_DOWNLOAD_DIR}/apt")
   execute_process(
-    COMMAND "${RUSH_APT_GET}" -qq -o Acquire::Languages=none -o Acquire::Retries=3
-            -o "Dir::Etc::SourceList=${state}/sources.list" -o "Dir::Etc::SourceParts=${state}/none"
-            -o "Dir::State::Lists=${state}/lists" -o "Dir::Cache=${state}/cache" ${ARGN}
+    COMMAND sh "${PROJECT_SOURCE_DIR}/scripts/private_apt.sh" "${RUSH_DOWNLOAD_DIR}/apt" ${ARGN}
     WORKING_DIRECTORY "${folder}" RESULT_VARIABLE code OUTPUT_QUIET ERROR_VARIABLE errors)
   if(NOT code EQUAL 0)
     list(JOIN ARGN " " arguments)
     message(STATUS "apt-get ${arguments} failed:\n${errors}")
   endif()
-endfunction()
-
-# Lists the packages and sources of the distribution's own archives, once per configuration.
-function(_rush_update_apt_lists)
-  get_property(updated GLOBAL PROPERTY rush_apt_updated)
-  if(updated)
-    return()
-  endif()
-  set_property(GLOBAL PROPERTY rush_apt_updated TRUE)
-
-  file(STRINGS /etc/os-release codenames REGEX "_CODENAME=.")
-  list(TRANSFORM codenames REPLACE "^.*=|\"" "")
-  list(JOIN codenames "|" suites)
-  execute_process(
-    COMMAND "${RUSH_APT_GET}" indextargets --no-release-info
-            --format "$(REPO_URI) $(RELEASE) $(COMPONENT)" "Identifier: Packages"
-    OUTPUT_VARIABLE archives OUTPUT_STRIP_TRAILING_WHITESPACE)
-  string(REPLACE "\n" ";" archives "${archives}")
-  list(REMOVE_DUPLICATES archives)
-  list(FILTER archives INCLUDE REGEX
-       " (${suites}|stable|testing|unstable|sid)(-updates|-security)? (main|universe)$")
-  list(TRANSFORM archives REPLACE "^(.+)$" "deb \\1\ndeb-src \\1\n")
-
-  set(state "${RUSH_DOWNLOAD_DIR}/apt")
-  file(MAKE_DIRECTORY "${state}/lists/partial" "${state}/cache" "${state}/none")
-  file(WRITE "${state}/sources.list" ${archives})
-  _rush_apt("${state}" update)
 endfunction()
 
 # Takes the folder `subfolder` of a binary package.
@@ -118,8 +87,7 @@ function(rush_fetch name)
     _rush_fetch_upstream("${arg_URL}" "${arg_SHA256}" "${scratch}" "${root}")
   endif()
   find_program(RUSH_APT_GET apt-get NO_CMAKE_FIND_ROOT_PATH)
-  if(NOT EXISTS "${root}" AND RUSH_APT_GET AND EXISTS /etc/os-release)
-    _rush_update_apt_lists()
+  if(NOT EXISTS "${root}" AND RUSH_APT_GET)
     if(arg_APT_SOURCE)
       _rush_fetch_apt_source(${arg_APT_SOURCE} "${scratch}" "${root}")
     else()

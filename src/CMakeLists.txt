@@ -6,7 +6,8 @@ rush_use_zlib()
 # The engine is compiled once, for the library and for the tests, which reach behind the C ABI.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(rushlight_engine OBJECT ${sources})
-target_include_directories(rushlight_engine PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(rushlight_engine PUBLIC
+                           "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
 target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
 rush_enable_warnings(rushlight_engine)

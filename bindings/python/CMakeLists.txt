@@ -17,6 +17,11 @@ endif()
 # Lays the package out under <build>/python, for PYTHONPATH. Links keep edits live.
 set(package "${PROJECT_BINARY_DIR}/python/rushlight")
 set_target_properties(rushlight_python PROPERTIES LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # A RUNPATH would hide the interpreter's own search path, where conda keeps the newer libstdc++
+  # that its PyTorch needs. An RPATH does not.
+  target_link_options(rushlight_python PRIVATE LINKER:--disable-new-dtags)
+endif()
 file(GLOB files CONFIGURE_DEPENDS rushlight/*.py rushlight/*.pyi rushlight/py.typed)
 file(MAKE_DIRECTORY "${package}")
 foreach(file IN LISTS files)

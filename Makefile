@@ -1,0 +1,109 @@
+# Each target installs what it needs. docs/building.md has the details and the plain CMake commands.
+
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# ON makes compiler warnings errors.
+STRICT ?= OFF
+TORCH_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight/torch-env
+
+RELEASE := build/release
+VENV := build/venv
+TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
+CXX_FILES = $(shell find include src cli bindings examples tests \
+              -name '*.c' -o -name '*.cpp' -o -name '*.h' -o -name '*.hpp')
+
+export PYTHON
+export PATH := $(CURDIR)/build/tools/bin:$(PATH)
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+export CTEST_PARALLEL_LEVEL := $(JOBS)
+ifneq ($(shell command -v ninja),)
+export CMAKE_GENERATOR ?= Ninja
+endif
+
+# `env`, because the make of macOS looks for a bare command on the PATH that it started with.
+CMAKE := env cmake
+CONFIGURE := $(CMAKE) -S . -DRUSH_WARNINGS_AS_ERRORS=$(STRICT) -B
+CTEST := env ctest --output-on-failure --no-tests=error --test-dir
+TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
+
+.NOTPARALLEL:
+.PHONY: help build demo test test-full test-sanitize test-arm64 bench lint format clean \
+        toolchain configure-all build-all torch-env
+MAKEFLAGS += --no-print-directory
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+
+build: toolchain ## Build the library and the command into build/release
+	$(CONFIGURE) $(RELEASE)
+	$(CMAKE) --build $(RELEASE) --target rushlight_command
+
+demo: build ## Enlarge a photograph three times with a trained network
+	@mkdir -p build/demo
+	$(RELEASE)/bin/rushlight run examples/demo/super_resolution.onnx examples/demo/cat_small.png \
+	  -o build/demo/cat_3x.png
+
+test: build-all ## Run the C++ and Python tests; needs neither PyTorch nor a model hub
+	@scripts/ensure.sh pkg-config
+	$(CTEST) $(RELEASE)
+	$(VENV)/bin/python -m pytest --ignore tests/python/full -m "not slow"
+
+test-full: test torch-env ## Add the tests against PyTorch and hub models, and `pip install`
+	$(VENV)/bin/python -m pytest --ignore tests/python/full -m slow
+	PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON) -m pytest tests/python/full \
+	  tests/python/binding/test_torch.py
+
+test-sanitize: toolchain ## Run the C++ tests under AddressSanitizer and UBSan
+	$(CONFIGURE) build/sanitize -DRUSH_BUILD_TESTS=ON -DRUSH_SANITIZE=address,undefined
+	$(CMAKE) --build build/sanitize $(TEST_PROGRAMS)
+	$(CTEST) build/sanitize
+
+test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them under qemu
+	@scripts/ensure.sh arm64
+	$(CONFIGURE) build/arm64 -DRUSH_BUILD_TESTS=ON \
+	  --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
+	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
+	$(CTEST) build/arm64
+
+bench: configure-all torch-env ## Time the reference models beside ONNX Runtime
+	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_python
+	$(TORCH_PYTHON) -m bench.export
+	PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON) -m bench.compare
+
+# mypy reads PyTorch's own annotations to check bench/.
+lint: configure-all torch-env ## Check formatting, layering, types and clang-tidy's rules
+	@scripts/ensure.sh llvm
+	@echo clang-format && clang-format-19 --dry-run --Werror $(CXX_FILES)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/python scripts/check_layers.py
+	$(VENV)/bin/mypy --python-executable $(TORCH_PYTHON)
+	$(VENV)/bin/python scripts/run_clang_tidy.py --jobs $(JOBS) $(RELEASE)
+
+format: $(VENV)/installed ## Reformat all code in place
+	@scripts/ensure.sh llvm
+	@echo clang-format && clang-format-19 -i $(CXX_FILES)
+	$(VENV)/bin/ruff check --quiet --select I --fix
+	$(VENV)/bin/ruff format
+
+clean: ## Remove the build folder
+	rm -rf build
+
+toolchain:
+	@scripts/ensure.sh compiler cmake
+
+configure-all: toolchain $(VENV)/installed
+	$(CONFIGURE) $(RELEASE) -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON -DRUSH_BUILD_PYTHON=ON \
+	  -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
+
+build-all: configure-all
+	$(CMAKE) --build $(RELEASE)
+
+torch-env: $(VENV)/installed
+	@scripts/torch_env.sh "$(TORCH_ENV)" $(VENV)/bin/python
+
+$(VENV)/installed: requirements/dev.txt requirements/test.txt
+	@scripts/ensure.sh python
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/dev.txt
+	@touch $@

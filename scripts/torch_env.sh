@@ -1,0 +1,39 @@
+#!/bin/sh
+# Usage: torch_env.sh FOLDER PYTHON
+#
+# Makes FOLDER an environment with requirements/full.txt, of the same Python version as PYTHON, so
+# that one build of the extension module serves both. Does nothing if it is up to date.
+set -eu
+cd "$(dirname "$0")/.."
+
+folder=$1
+python=$2
+stamp=$folder/rushlight-requirements
+
+version_of() { "$1" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
+pinned() { sed -n "s/^$1==//p" requirements/*.txt; }
+
+version=$(version_of "$python")
+wanted=$(echo "python $version" && cat requirements/test.txt requirements/full.txt)
+[ "$wanted" != "$(cat "$stamp" 2>/dev/null)" ] || exit 0
+
+has_pinned_torch() {
+  [ "$(version_of "$folder/bin/python" 2>/dev/null)" = "$version" ] &&
+    "$folder/bin/python" -m pip show torch 2>/dev/null | grep -q "^Version: $(pinned torch)"
+}
+
+if ! has_pinned_torch; then
+  echo "Installing PyTorch in $folder"
+  if command -v micromamba >/dev/null 2>&1; then
+    # conda-forge has a build without CUDA's several gigabytes.
+    rm -rf "$folder"
+    micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
+      "python=$version" pip "pytorch-cpu=$(pinned torch)" "torchvision=$(pinned torchvision)" \
+      "numpy=$(pinned numpy)" "pillow=$(pinned pillow)"
+  else
+    "$python" -m venv --clear "$folder"
+  fi
+fi
+"$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+  -r requirements/full.txt
+echo "$wanted" >"$stamp"
