@@ -69,12 +69,13 @@ cmake_from_apt() {
     dpkg-deb --extract "$package" "$tools/cmake"
     rm "$package"
   done
-  libraries=$(find "$tools/cmake" -maxdepth 3 -type d -name '*-linux-*' | tr '\n' :)
+  triplet=$("${CXX:-c++}" -print-multiarch)
+  libraries=$tools/cmake/usr/lib/$triplet:$tools/cmake/lib/$triplet
   for program in cmake ctest; do
     rm -f "$tools/bin/$program"
     # shellcheck disable=SC2016 # The wrapper expands these.
     printf '#!/bin/sh\nLD_LIBRARY_PATH="%s${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" exec "%s" "$@"\n' \
-      "${libraries%:}" "$tools/cmake/usr/bin/$program" >"$tools/bin/$program"
+      "$libraries" "$tools/cmake/usr/bin/$program" >"$tools/bin/$program"
     chmod +x "$tools/bin/$program"
   done
 }

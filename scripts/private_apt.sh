@@ -23,7 +23,9 @@ write_sources() {
   apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE) $(COMPONENT)' \
     'Identifier: Packages' |
     grep -E " (${suites}stable|testing|unstable|sid)(-updates|-security)? (main|universe)\$" |
-    sort -u | awk '{ print "deb " $0; print "deb-src " $0 }' >"$state/sources.list"
+    sort -u >"$state/archives"
+  # Of a source package we take upstream's archive alone, which updates only repeat.
+  awk '{ print "deb " $0 } $2 !~ /-/ { print "deb-src " $0 }' "$state/archives" >"$state/sources.list"
 }
 
 # Archives drop superseded versions, so old lists name files that are gone.
