@@ -1,0 +1,103 @@
+#include "base/output_file.h"
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "base/error.h"
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace rush {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail_to_create(int reason) {
+  if (reason == ENOENT || reason == ENOTDIR) {
+    fail(ErrorKind::kNotFound, "its folder does not exist. Create the folder first.");
+  }
+  fail(ErrorKind::kNotFound, "it cannot be written ({}). Choose another place.",
+       std::generic_category().message(reason));
+}
+
+[[noreturn]] void fail_to_write(const std::error_code& reason) {
+  fail(ErrorKind::kDevice, "writing it failed ({}). Check the storage and its free space.",
+       reason.message());
+}
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+std::FILE* open_file(const fs::path& path, const char* mode) {
+#ifdef _WIN32
+  std::FILE* file = _wfopen(path.c_str(), fs::path(mode).c_str());
+#else
+  std::FILE* file = std::fopen(path.c_str(), mode);
+#endif
+  if (file == nullptr) fail_to_create(errno);
+  return file;
+}
+
+// Without this, a power cut after the move could leave an empty file in place of the old one.
+void flush_to_storage(std::FILE* file) {
+#ifdef _WIN32
+  const int result = _commit(_fileno(file));
+#else
+  const int result = fsync(fileno(file));
+#endif
+  if (result != 0 && errno != EINVAL && errno != ENOTSUP) fail_to_write(last_error());
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const std::string& path) : target_(std::u8string(path.begin(), path.end())) {
+  std::error_code ignored;
+  const fs::file_status existing = fs::status(target_, ignored);
+  if (fs::is_directory(existing) || !target_.has_filename()) {
+    fail(ErrorKind::kNotFound, "this names no file. Give a path that ends in a file's name.");
+  }
+  if (fs::is_other(existing)) {
+    file_ = open_file(target_, "wb");
+    return;
+  }
+  if (fs::exists(existing)) {
+    // A move would replace a read-only file, and a link rather than what it points to.
+    static_cast<void>(std::fclose(open_file(target_, "ab")));
+    if (fs::path real = fs::canonical(target_, ignored); !real.empty()) target_ = std::move(real);
+  }
+  temporary_ = target_.parent_path() / fmt::format(".rushlight-{:08x}.tmp", std::random_device()());
+  file_ = open_file(temporary_, "wbx");
+  if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), ignored);
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
+  std::error_code ignored;
+  if (!temporary_.empty()) fs::remove(temporary_, ignored);
+}
+
+void OutputFile::write(Bytes bytes) {
+  if (bytes.empty()) return;
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) {
+    fail_to_write(last_error());
+  }
+  size_ += bytes.size();
+}
+
+void OutputFile::commit() {
+  if (std::fflush(file_) != 0) fail_to_write(last_error());
+  if (!temporary_.empty()) flush_to_storage(file_);
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write(last_error());
+  if (temporary_.empty()) return;
+  std::error_code error;
+  fs::rename(temporary_, target_, error);
+  if (error) fail_to_write(error);
+  temporary_.clear();
+}
+
+}  // namespace rush

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <string>
+
+#include "base/mapped_file.h"
+
+namespace rush {
+
+// A file that appears whole or not at all: it is written beside its place and moved there by
+// commit(). A device or a pipe cannot be replaced, and is written directly. The caller adds the
+// path to errors.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  // Without a commit, whatever was at the path stays as it was.
+  ~OutputFile();
+
+  void write(Bytes bytes);
+  uint64_t size() const { return size_; }
+  void commit();
+
+ private:
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;  // empty when there is nothing to move or remove
+  std::FILE* file_ = nullptr;
+  uint64_t size_ = 0;
+};
+
+}  // namespace rush

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/tensor.h"
+
+// The Python dict that describes a .npy file's array:
+// {'descr': '<f4', 'fortran_order': False, 'shape': (1, 3), }
+namespace rush::numpy {
+
+struct Header : TensorType {
+  bool big_endian = false;
+  bool fortran_order = false;
+};
+
+// The shape is within the limits.
+Header parse_header(std::string_view text);
+// For a dense row-major array in this machine's byte order.
+std::string format_header(const TensorType& type);
+
+}  // namespace rush::numpy

@@ -1,0 +1,90 @@
+#include "formats/numpy/npy.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <string_view>
+
+#include "base/error.h"
+#include "formats/numpy/header.h"
+
+namespace rush::numpy {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr int kLatestVersion = 3;
+constexpr size_t kAlignment = 64;
+
+std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Bytes take(Bytes& rest, uint64_t size, std::string_view what) {
+  if (size > rest.size()) {
+    fail(ErrorKind::kDamaged,
+         "the array is cut off: {} should take {} bytes, but {} are left. Copy or save it again.",
+         what, size, rest.size());
+  }
+  const Bytes part = rest.first(static_cast<size_t>(size));
+  rest = rest.subspan(part.size());
+  return part;
+}
+
+Header take_header(Bytes& rest) {
+  const int version =
+      std::to_integer<int>(take(rest, kMagic.size() + 2, "its mark")[kMagic.size()]);
+  if (version < 1 || version > kLatestVersion) {
+    fail(ErrorKind::kUnsupported,
+         "it is in version {} of the .npy format. Save it in a version from 1 to {}.", version,
+         kLatestVersion);
+  }
+  const Bytes field = take(rest, version == 1 ? 2 : 4, "its header's length");
+  uint64_t length = 0;
+  for (size_t i = 0; i < field.size(); ++i)
+    length |= std::to_integer<uint64_t>(field[i]) << (8 * i);
+  return parse_header(as_text(take(rest, length, "its header")));
+}
+
+void swap_bytes(const Tensor& tensor) {
+  const size_t size = dtype_size(tensor.dtype);
+  const size_t total = tensor.bytes();
+  for (size_t offset = 0; offset < total; offset += size) {
+    std::reverse(tensor.data() + offset, tensor.data() + offset + size);
+  }
+}
+
+}  // namespace
+
+bool is_npy(Bytes bytes) { return as_text(bytes).starts_with(kMagic); }
+
+Tensor read_npy(Bytes bytes) {
+  if (!is_npy(bytes)) {
+    fail(ErrorKind::kNotAModel, "this is not a NumPy array. Write it with numpy.save.");
+  }
+  const Header header = take_header(bytes);
+  const Bytes elements =
+      take(bytes, static_cast<uint64_t>(header.count()) * dtype_size(header.dtype),
+           fmt::format("{} {}", dtype_name(header.dtype), to_string(header.shape)));
+
+  Tensor tensor = Tensor::empty(header.dtype, header.shape);
+  std::ranges::copy(elements, tensor.data());
+  if (header.big_endian != (std::endian::native == std::endian::big)) swap_bytes(tensor);
+  if (!header.fortran_order) return tensor;
+  Dims order = row_major_order(tensor.rank());
+  std::ranges::reverse(order);
+  tensor.strides = dense_strides(tensor.shape, order);
+  return tensor.clone();
+}
+
+NpyBytes::NpyBytes(const Tensor& tensor)
+    : preamble_(kMagic), dense_(tensor.dense() ? tensor : tensor.clone()) {
+  // Version 1 allows a header of 64 KB, which the limit on ranks stays far below.
+  std::string header = format_header(tensor);
+  const size_t unpadded = kMagic.size() + 4 + header.size() + 1;
+  header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ');
+  header += '\n';
+  preamble_ += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8U)};
+  preamble_ += header;
+}
+
+}  // namespace rush::numpy
