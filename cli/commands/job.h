@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inputs/feed.h"
+#include "options.h"
+#include "reports/reports.h"
+#include "rushlight/rushlight.hpp"
+#include "support/measure.h"
+
+namespace rushlight::cli {
+
+// What every command starts from: a loaded model, a session, and the files given for its inputs.
+// Times are in milliseconds.
+class Job {
+ public:
+  explicit Job(const Options& options);
+
+  // Binds the inputs and plans for them. Returns the outputs, with their shapes.
+  std::vector<Signature> prepare();
+  // Makes up the inputs that are missing, binds buffers for the outputs, and runs until warm.
+  // Returns the time of the first run, planning included.
+  double warm_up();
+  double timed_run();
+
+  Setup setup() const;
+  // All that was read, and so must not be written.
+  std::vector<std::string> sources() const;
+  double load_time() const { return load_time_; }
+  const Model& model() const { return model_; }
+  Session& session() { return session_; }
+  Feed& feed() { return feed_; }
+
+ private:
+  Job(const Options& options, Stopwatch since_start);
+
+  const Options* options_;
+  Model model_;
+  double load_time_;
+  Session session_;
+  Feed feed_;
+};
+
+// How often to repeat a run: as often as was asked, or else for a while.
+struct Repeats {
+  size_t fewest;
+  size_t most;
+  double time;
+
+  template <class Body>
+  void perform(std::optional<int> asked, const Body& body) const {
+    const Stopwatch watch;
+    const auto wants_more = [&](size_t done) {
+      if (asked) return done < static_cast<size_t>(*asked);
+      return done < fewest || (done < most && watch.milliseconds() < time);
+    };
+    for (size_t done = 0; wants_more(done); ++done) body();
+  }
+};
+
+void warn_unless_optimised();
+
+}  // namespace rushlight::cli

@@ -1,0 +1,83 @@
+#include <algorithm>
+
+#include "commands/commands.h"
+#include "commands/job.h"
+#include "reports/json.h"
+#include "support/files.h"
+#include "support/measure.h"
+
+namespace rushlight::cli {
+namespace {
+
+constexpr Repeats kProfiledRuns = {.fewest = 5, .most = 200, .time = 2000};
+
+struct RecordedRun {
+  double time;
+  std::vector<double> step_starts;
+  std::vector<double> step_times;
+};
+
+RecordedRun record_run(Job& job) {
+  RecordedRun run{job.timed_run(), {}, {}};
+  const size_t count = job.session().plan_info().step_count;
+  for (size_t index = 0; index < count; ++index) {
+    const StepInfo step = job.session().step(index);
+    run.step_starts.push_back(static_cast<double>(step.start_ns) / 1e6);
+    run.step_times.push_back(static_cast<double>(step.duration_ns) / 1e6);
+  }
+  return run;
+}
+
+std::vector<StepProfile> profile_steps(const Session& session, const std::vector<RecordedRun>& runs,
+                                       const RecordedRun& traced) {
+  std::vector<StepProfile> steps;
+  std::vector<double> times(runs.size());
+  for (size_t index = 0; index < traced.step_times.size(); ++index) {
+    for (size_t run = 0; run < runs.size(); ++run) times[run] = runs[run].step_times.at(index);
+    const StepInfo step = session.step(index);
+    steps.push_back({step.node, step.operation, step.kernel, step.shapes,
+                     Cost{median(times), step.flops}, traced.step_starts[index],
+                     traced.step_times[index]});
+  }
+  return steps;
+}
+
+std::vector<KernelProfile> sum_by_kernel(const std::vector<StepProfile>& steps) {
+  std::vector<KernelProfile> kernels;
+  for (const StepProfile& step : steps) {
+    auto entry = std::ranges::find(kernels, step.kernel, &KernelProfile::kernel);
+    if (entry == kernels.end()) entry = kernels.insert(entry, {step.kernel, 0, {}});
+    ++entry->steps;
+    entry->cost += step.cost;
+  }
+  std::ranges::sort(kernels, {}, [](const KernelProfile& kernel) { return -kernel.cost.time; });
+  return kernels;
+}
+
+}  // namespace
+
+ProfileReport profile(const Options& options) {
+  Job job(options);
+  ProfileReport report;
+  if (!options.no_trace) {
+    report.trace = options.trace.value_or(file_stem(options.model) + ".trace.json");
+    check_destination(*report.trace, job.sources());
+  }
+  job.session().set_profiling(true);
+  job.warm_up();
+  std::vector<RecordedRun> runs;
+  kProfiledRuns.perform(options.runs, [&] { runs.push_back(record_run(job)); });
+
+  std::ranges::sort(runs, {}, &RecordedRun::time);
+  const RecordedRun& typical = runs[runs.size() / 2];
+  report.setup = job.setup();
+  report.runs = runs.size();
+  report.median_run = typical.time;
+  report.steps = profile_steps(job.session(), runs, typical);
+  report.kernels = sum_by_kernel(report.steps);
+  for (const StepProfile& step : report.steps) report.total += step.cost;
+  if (report.trace) write_file(*report.trace, to_chrome_trace(report));
+  return report;
+}
+
+}  // namespace rushlight::cli

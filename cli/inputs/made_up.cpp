@@ -1,0 +1,142 @@
+#include "inputs/made_up.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <random>
+
+#include "inputs/picture_input.h"
+#include "picture/layout.h"
+#include "support/failure.h"
+#include "support/text.h"
+
+namespace rushlight::cli {
+namespace {
+
+constexpr Size kAssumedSize = {224, 224};
+constexpr int64_t kAssumedChannels = 3;
+
+// Floats lie in 0..1 and bytes in 0..255, as a picture's do. Other numbers are 1, which is harmless
+// as an index, a length, a mask or a divisor.
+Value random_tensor(rush_dtype dtype, Dims shape, std::mt19937& random) {
+  const Value tensor = Value::zeros(dtype, shape);
+  const auto fill = [&]<class T>(T /*type*/, auto draw) {
+    std::generate_n(static_cast<T*>(tensor.tensor().data), tensor.element_count(),
+                    [&] { return static_cast<T>(draw()); });
+  };
+  const auto fraction = [&] { return static_cast<double>(random() >> 8U) / (1U << 24U); };
+  const auto one = [] { return 1; };
+  const size_t bits = rush_dtype_bits(dtype);
+  if (dtype == RUSH_FLOAT32) {
+    fill(float{}, fraction);
+  } else if (dtype == RUSH_FLOAT64) {
+    fill(double{}, fraction);
+  } else if (is_floating(dtype)) {
+    // Every pattern from that of 0.5 up to that of 1 is a number between them.
+    const uint32_t half = dtype == RUSH_FLOAT16 ? 0x3800 : 0x3f00;
+    const uint32_t patterns = dtype == RUSH_FLOAT16 ? 0x400 : 0x80;
+    fill(uint16_t{}, [&] { return half + random() % patterns; });
+  } else if (bits == 8) {
+    fill(uint8_t{}, [&] { return dtype == RUSH_BOOL ? 1 : random(); });
+  } else if (bits == 16) {
+    fill(uint16_t{}, one);
+  } else if (bits == 32) {
+    fill(uint32_t{}, one);
+  } else {
+    fill(uint64_t{}, one);
+  }
+  return tensor;
+}
+
+// Rank 3 is as often a batch of sequences, so there it takes RGB to count as a picture.
+std::optional<Layout> spatial_layout(const std::vector<int64_t>& shape) {
+  const std::optional<Layout> layout = Layout::of(shape);
+  if (shape.size() == 4) return layout.value_or(Layout::channels_first(4));
+  if (layout && shape[layout->channels] == 3) return layout;
+  return std::nullopt;
+}
+
+// Chooses free dimensions, giving those of one name one size.
+class ShapeChooser {
+ public:
+  ShapeChooser(const Feed& feed, std::optional<Size> size) : size_(size) {
+    for (const Input& input : feed.inputs) {
+      if (input.value) learn(input.declared, input.value.shape());
+    }
+  }
+
+  std::vector<int64_t> choose(const Signature& input) {
+    if (!input.has_shape) {
+      fail("the model does not give the shape of input {0}. Give it as --shape {1}=1,3,224,224.",
+           quote(input.name), printable(input.name));
+    }
+    std::vector<int64_t> shape = input.shape;
+    std::vector<int64_t> guess(shape.size(), 1);
+    if (const std::optional<Layout> layout = spatial_layout(shape)) {
+      int64_t& width = shape[layout->width];
+      int64_t& height = shape[layout->height];
+      if (size_ && (width < 0 || height < 0 || Layout::of(shape))) {
+        check_size_is_free(*size_, {width, height}, input);
+        width = size_->width;
+        height = size_->height;
+      }
+      guess[layout->channels] = kAssumedChannels;
+      guess[layout->width] = kAssumedSize.width;
+      guess[layout->height] = kAssumedSize.height;
+    }
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] < 0) shape[axis] = known_or_assumed(input, axis, guess[axis]);
+    }
+    learn(input, shape);
+    return shape;
+  }
+
+  const std::vector<std::string>& assumptions() const { return assumptions_; }
+
+ private:
+  void learn(const Signature& input, Dims shape) {
+    for (size_t axis = 0; axis < std::min(shape.size(), input.dim_names.size()); ++axis) {
+      if (!input.dim_names[axis].empty()) known_.emplace(input.dim_names[axis], shape[axis]);
+    }
+  }
+
+  int64_t known_or_assumed(const Signature& input, size_t axis, int64_t guess) {
+    const std::string& name = input.dim_names[axis];
+    if (name.empty()) {
+      assumptions_.push_back(fmt::format("axis {} of {} = {}", axis, quote(input.name), guess));
+      return guess;
+    }
+    const auto [entry, is_new] = known_.emplace(name, guess);
+    if (is_new) assumptions_.push_back(fmt::format("{} = {}", printable(name), guess));
+    return entry->second;
+  }
+
+  std::optional<Size> size_;
+  std::map<std::string, int64_t> known_;
+  std::vector<std::string> assumptions_;
+};
+
+}  // namespace
+
+std::vector<std::string> feed_made_up(Feed& feed, const Options& options) {
+  std::mt19937 random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): every run must see the same input.
+  for (const bool named : {true, false}) {
+    for (const auto& [name, shape] : options.shapes) {
+      if (name.empty() == named) continue;
+      Input& input = named ? feed.claim(name, "--shape") : feed.claim_next("--shape");
+      input.value = random_tensor(input.declared.dtype, shape, random);
+    }
+  }
+  ShapeChooser chooser(feed, options.picture.size);
+  for (Input& input : feed.inputs) {
+    if (input.value) continue;
+    input.value = random_tensor(input.declared.dtype, chooser.choose(input.declared), random);
+  }
+  return chooser.assumptions();
+}
+
+std::string format_assumptions(const std::vector<std::string>& assumptions) {
+  return fmt::format("assuming {} (choose with --size or --shape)", join(assumptions));
+}
+
+}  // namespace rushlight::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "options.h"
+#include "picture/codec.h"
+#include "rushlight/rushlight.hpp"
+#include "support/tensors.h"
+
+namespace rushlight::cli {
+
+struct FittedPicture {
+  Value tensor;
+  bool channels_last;
+  std::string account;  // what was done: "640x480 RGB, stretched to 224x224 (bilinear), ..."
+};
+
+// Makes the tensor that `input` takes from a picture.
+FittedPicture fit_picture(DecodedPicture decoded, const Signature& input,
+                          const PictureOptions& options);
+
+// Fails if --size contradicts a dimension that the model fixes; `declared` has -1 for a free one.
+void check_size_is_free(Size wanted, Size declared, const Signature& input);
+
+}  // namespace rushlight::cli

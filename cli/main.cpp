@@ -1,0 +1,66 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <string>
+#include <variant>
+
+#include "arguments.h"
+#include "commands/commands.h"
+#include "reports/json.h"
+#include "reports/text.h"
+#include "support/failure.h"
+
+namespace rushlight::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kMisused = 2;
+
+std::string perform(const Answer& answer) { return answer.text; }
+
+std::string perform(const Options& options) {
+  const auto spell = [&](const auto& report) {
+    return options.json ? to_json_text(report) : to_text(report);
+  };
+  switch (options.command) {
+    case Command::kInspect:
+      return spell(inspect(options));
+    case Command::kBench:
+      return spell(bench(options));
+    case Command::kProfile:
+      return spell(profile(options));
+    case Command::kRun:
+      break;
+  }
+  return spell(run(options));
+}
+
+void print(const std::string& result) {
+  if (std::fwrite(result.data(), 1, result.size(), stdout) != result.size() ||
+      std::fflush(stdout) != 0) {
+    fail("the result cannot be written to standard output. Check where it is sent.");
+  }
+}
+
+int complain(const char* message, int exit_code) {
+  static_cast<void>(std::fprintf(stderr, "rushlight: %s\n", message));
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace rushlight::cli
+
+int main(int argc, char** argv) {
+  using namespace rushlight::cli;
+  try {
+    print(std::visit([](const auto& request) { return perform(request); },
+                     parse_arguments(argc, argv)));
+    return 0;
+  } catch (const UsageError& error) {
+    return complain(error.what(), kMisused);
+  } catch (const std::bad_alloc&) {
+    return complain("there is not enough memory. Try a smaller input, or --size.", kFailed);
+  } catch (const std::exception& error) {
+    return complain(error.what(), kFailed);
+  }
+}

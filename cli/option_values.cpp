@@ -1,0 +1,140 @@
+#include "option_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "support/failure.h"
+#include "support/text.h"
+
+namespace rushlight::cli {
+namespace {
+
+[[noreturn]] void reject(std::string_view flag, std::string_view text, std::string_view wanted) {
+  fail<UsageError>("{} cannot be {}. Give {}.", flag, quote(text), wanted);
+}
+
+// "1,2", and as lists are pasted from Python: "[1, 2]" or "(1, 2)". Sizes may be joined by an x.
+std::vector<std::string> list_items(std::string_view text, std::string_view separators = ", ") {
+  std::vector<std::string> items;
+  text = trim(text);
+  if (text.size() >= 2 && text.find_first_of("[(") == 0) text = text.substr(1, text.size() - 2);
+  while (!trim(text).empty()) {
+    text = trim(text);
+    const size_t end = std::min(text.find_first_of(separators), text.size());
+    items.emplace_back(text.substr(0, end));
+    text = trim(text.substr(end));
+    if (text.find_first_of(separators) == 0) text.remove_prefix(1);
+  }
+  return items;
+}
+
+std::optional<Range> read_range(std::string_view text) {
+  const size_t dots = text.find("..");
+  if (dots == std::string_view::npos) return std::nullopt;
+  const std::optional<double> low = parse_number(text.substr(0, dots));
+  const std::optional<double> high = parse_number(text.substr(dots + 2));
+  if (!low || !high || *low >= *high || !std::isfinite(*high - *low)) return std::nullopt;
+  return Range{*low, *high};
+}
+
+std::vector<double> read_numbers(std::string_view flag, std::string_view text) {
+  constexpr std::string_view kWanted = "one number or one for each channel, such as 0.5,0.4,0.4";
+  std::vector<double> numbers;
+  for (const std::string& item : list_items(text)) {
+    const std::optional<double> number = parse_number(item);
+    if (!number) reject(flag, text, kWanted);
+    numbers.push_back(*number);
+  }
+  if (numbers.empty() || numbers.size() == 2 || numbers.size() > 4) reject(flag, text, kWanted);
+  return numbers;
+}
+
+}  // namespace
+
+int parse_count(std::string_view flag, std::string_view text, int lowest, int highest) {
+  const std::optional<int64_t> count = parse_integer(text);
+  if (!count || *count < lowest || *count > highest) {
+    reject(flag, text, fmt::format("a whole number from {} to {}", lowest, highest));
+  }
+  return static_cast<int>(*count);
+}
+
+Size parse_size(std::string_view text) {
+  std::string plain = lowercase(text);
+  constexpr std::string_view kTimes = "\xc3\x97";
+  if (const size_t at = plain.find(kTimes); at != std::string::npos)
+    plain.replace(at, kTimes.size(), "x");
+  const std::vector<std::string_view> sides = split(plain, 'x');
+  const Size size = {parse_integer(sides.front()).value_or(0),
+                     parse_integer(sides.back()).value_or(0)};
+  if (sides.size() > 2 || size.width < 1 || size.height < 1) {
+    reject("--size", text, "WIDTHxHEIGHT, such as 640x480, or one number for a square");
+  }
+  if (!size.within_limit()) {
+    reject("--size", text, fmt::format("at most {} pixels", format_count(kMostPixels)));
+  }
+  return size;
+}
+
+double parse_crop(std::string_view text) {
+  const double fraction = parse_number(text).value_or(0);
+  if (fraction < 0.01 || fraction > 1) {
+    reject("--crop", text, "the share to keep, from 0.01 to 1; torchvision's 224 of 256 is 0.875");
+  }
+  return fraction;
+}
+
+Filter parse_filter(std::string_view text) {
+  if (lowercase(text) == "bilinear") return Filter::kBilinear;
+  if (lowercase(text) == "bicubic") return Filter::kBicubic;
+  reject("--filter", text, "bilinear or bicubic");
+}
+
+Range parse_input_range(std::string_view text) {
+  if (const std::optional<Range> range = read_range(text)) return *range;
+  reject("--input-range", text, "LOW..HIGH, such as 0..255 or -1..1");
+}
+
+OutputRange parse_output_range(std::string_view text) {
+  const std::string word = lowercase(text);
+  if (word == "auto") return {OutputRange::kAutomatic};
+  if (word == "minmax") return {OutputRange::kMinMax};
+  if (word == "logits") return {OutputRange::kLogits};
+  if (word == "classes") return {OutputRange::kClasses};
+  if (const std::optional<Range> range = read_range(text)) return {OutputRange::kFixed, *range};
+  reject("--output-range", text, "LOW..HIGH, such as 0..255, or logits, minmax, classes or auto");
+}
+
+std::vector<double> parse_mean(std::string_view text) { return read_numbers("--mean", text); }
+
+std::vector<double> parse_deviation(std::string_view text) {
+  std::vector<double> numbers = read_numbers("--std", text);
+  if (std::ranges::min(numbers) <= 0) reject("--std", text, "numbers above 0");
+  return numbers;
+}
+
+NamedShape parse_shape(std::string_view text) {
+  const size_t equals = text.rfind('=');
+  NamedShape result;
+  if (equals != std::string_view::npos) result.name = text.substr(0, equals);
+  for (const std::string& item : list_items(text.substr(equals + 1), ", x")) {
+    result.shape.push_back(parse_integer(item).value_or(-1));
+    if (result.shape.back() < 0) reject("--shape", text, "[NAME=]SIZES, such as image=1,3,224,224");
+  }
+  return result;
+}
+
+void apply_normalization(std::string_view name, PictureOptions& options) {
+  if (lowercase(name) != "imagenet") {
+    reject("--normalize", name, "imagenet, or the numbers themselves with --mean and --std");
+  }
+  options.mean = {0.485, 0.456, 0.406};
+  options.deviation = {0.229, 0.224, 0.225};
+  if (options.bgr) {
+    std::ranges::reverse(options.mean);
+    std::ranges::reverse(options.deviation);
+  }
+}
+
+}  // namespace rushlight::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "options.h"
+
+// The values that flags take. Each fails with a UsageError that shows the right form.
+namespace rushlight::cli {
+
+int parse_count(std::string_view flag, std::string_view text, int lowest, int highest);
+Size parse_size(std::string_view text);
+double parse_crop(std::string_view text);
+Filter parse_filter(std::string_view text);
+Range parse_input_range(std::string_view text);
+OutputRange parse_output_range(std::string_view text);
+std::vector<double> parse_mean(std::string_view text);
+std::vector<double> parse_deviation(std::string_view text);
+NamedShape parse_shape(std::string_view text);
+
+// Sets the mean and the deviation that --normalize names; `options.bgr` must be set already.
+void apply_normalization(std::string_view name, PictureOptions& options);
+
+}  // namespace rushlight::cli

@@ -1,0 +1,193 @@
+#include "reports/json.h"
+
+#include <nlohmann/json.hpp>
+
+namespace rushlight::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// NaN and infinity become null, and bytes that are not UTF-8 the replacement character.
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+template <class Item, class Convert>
+Json array_of(const std::vector<Item>& items, const Convert& convert) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(convert(item));
+  return array;
+}
+
+// A free dimension is its name, or null.
+Json signature_json(const Signature& signature) {
+  Json shape = signature.has_shape ? Json::array() : Json();
+  for (size_t axis = 0; axis < signature.shape.size(); ++axis) {
+    const std::string& name = signature.dim_names[axis];
+    const Json free = name.empty() ? Json() : Json(name);
+    shape.push_back(signature.shape[axis] < 0 ? free : Json(signature.shape[axis]));
+  }
+  Json json;
+  json["name"] = signature.name;
+  json["dtype"] = rush_dtype_name(signature.dtype);
+  json["shape"] = shape;
+  return json;
+}
+
+Json setup_json(const Setup& setup) {
+  Json json;
+  json["model"] = setup.model;
+  json["build_type"] = setup.build_type;
+  json["instruction_set"] = setup.instruction_set;
+  json["threads"] = setup.threads;
+  json["inputs"] = array_of(setup.inputs, signature_json);
+  return json;
+}
+
+Json summary_json(const OutputSummary& output) {
+  Json json = signature_json(output.signature);
+  json["min"] = output.statistics.min;
+  json["max"] = output.statistics.max;
+  json["mean"] = output.statistics.mean;
+  json["nan_count"] = output.statistics.nan;
+  json["infinite_count"] = output.statistics.infinite;
+  return json;
+}
+
+Json prediction_json(const Prediction& prediction) {
+  Json json;
+  json["index"] = prediction.index;
+  json["label"] = prediction.label.empty() ? Json() : Json(prediction.label);
+  json["score"] = prediction.score;
+  json["probability"] = prediction.probability;
+  return json;
+}
+
+Json ranking_json(const Ranking& ranking) {
+  Json json;
+  json["output"] = ranking.output;
+  json["activation"] = ranking.activation;
+  json["items"] =
+      array_of(ranking.items, [](const auto& best) { return array_of(best, prediction_json); });
+  return json;
+}
+
+Json written_json(const WrittenFile& written) {
+  Json json;
+  json["path"] = written.path;
+  json["outputs"] = written.outputs;
+  json["range"] = written.range ? Json(*written.range) : Json();
+  return json;
+}
+
+Json plan_json(const PlanSummary& plan) {
+  Json json;
+  json["assumptions"] = plan.assumptions;
+  json["inputs"] = array_of(plan.inputs, signature_json);
+  json["outputs"] = array_of(plan.outputs, signature_json);
+  json["steps"] = plan.steps;
+  json["flops"] = plan.flops;
+  json["working_bytes"] = plan.working_bytes;
+  return json;
+}
+
+Json step_json(const StepProfile& step) {
+  Json json;
+  json["node"] = step.node;
+  json["operation"] = step.operation;
+  json["kernel"] = step.kernel;
+  json["shapes"] = step.shapes;
+  json["flops"] = step.cost.flops;
+  return json;
+}
+
+Json with_cost(Json json, const Cost& cost, const Cost& total) {
+  json["flops"] = cost.flops;
+  json["median_ms"] = cost.time;
+  json["share"] = cost.share_of(total);
+  json["gflops_per_second"] = cost.gflops_per_second();
+  return json;
+}
+
+}  // namespace
+
+std::string to_json_text(const RunReport& report) {
+  Json json = setup_json(report.setup);
+  json["outputs"] = array_of(report.outputs, summary_json);
+  json["top"] = report.ranking ? ranking_json(*report.ranking) : Json();
+  json["written"] = report.written ? written_json(*report.written) : Json();
+  json["load_ms"] = report.load;
+  json["first_run_ms"] = report.first_run;
+  json["warm_run_ms"] = report.warm_run ? Json(*report.warm_run) : Json();
+  return dump(json);
+}
+
+std::string to_json_text(const InspectReport& report) {
+  Json json;
+  json["model"] = report.model;
+  json["format"] = report.format;
+  json["producer"] = report.producer;
+  json["inputs"] = array_of(report.inputs, signature_json);
+  json["outputs"] = array_of(report.outputs, signature_json);
+  json["operators"] = Json::object();
+  for (const auto& [name, count] : report.operators) json["operators"][name] = count;
+  json["parameters"] = report.parameters;
+  json["weight_bytes"] = report.weight_bytes;
+  json["plan"] = report.plan ? plan_json(*report.plan) : Json();
+  return dump(json);
+}
+
+std::string to_json_text(const BenchReport& report) {
+  Json json = setup_json(report.setup);
+  json["runs"] = report.runs;
+  json["load_ms"] = report.load;
+  json["first_run_ms"] = report.first_run;
+  json["min_ms"] = report.min;
+  json["median_ms"] = report.median;
+  json["p90_ms"] = report.p90;
+  json["p99_ms"] = report.p99;
+  json["max_ms"] = report.max;
+  json["flops"] = report.flops;
+  json["peak_memory_bytes"] = report.peak_memory_bytes;
+  return dump(json);
+}
+
+std::string to_json_text(const ProfileReport& report) {
+  Json json = setup_json(report.setup);
+  json["runs"] = report.runs;
+  json["median_ms"] = report.median_run;
+  json["flops"] = report.total.flops;
+  json["steps"] = array_of(report.steps, [&](const StepProfile& step) {
+    return with_cost(step_json(step), step.cost, report.total);
+  });
+  json["kernels"] = array_of(report.kernels, [&](const KernelProfile& kernel) {
+    Json entry;
+    entry["kernel"] = kernel.kernel;
+    entry["steps"] = kernel.steps;
+    return with_cost(entry, kernel.cost, report.total);
+  });
+  json["trace"] = report.trace ? Json(*report.trace) : Json();
+  return dump(json);
+}
+
+std::string to_chrome_trace(const ProfileReport& report) {
+  constexpr double kMicroseconds = 1000;
+  Json json;
+  json["displayTimeUnit"] = "ms";
+  json["otherData"] = setup_json(report.setup);
+  json["traceEvents"] = array_of(report.steps, [&](const StepProfile& step) {
+    Json event;
+    event["name"] = step.operation;
+    event["cat"] = step.kernel;
+    event["ph"] = "X";  // an event with a duration
+    event["ts"] = step.traced_start * kMicroseconds;
+    event["dur"] = step.traced_time * kMicroseconds;
+    event["pid"] = 1;
+    event["tid"] = 1;
+    event["args"] = step_json(step);
+    return event;
+  });
+  return dump(json);
+}
+
+}  // namespace rushlight::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "reports/reports.h"
+
+// Programs read these, so a key, once released, keeps its name and meaning.
+namespace rushlight::cli {
+
+std::string to_json_text(const RunReport& report);
+std::string to_json_text(const InspectReport& report);
+std::string to_json_text(const BenchReport& report);
+std::string to_json_text(const ProfileReport& report);
+
+// One run in Chrome's trace event format.
+std::string to_chrome_trace(const ProfileReport& report);
+
+}  // namespace rushlight::cli

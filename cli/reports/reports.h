@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/output_file.h"
+#include "results/ranking.h"
+#include "support/tensors.h"
+
+// What each command found. text.h spells it for people and json.h for programs. Times are in
+// milliseconds.
+namespace rushlight::cli {
+
+// What a timing depends on.
+struct Setup {
+  std::string model;
+  std::string build_type;
+  std::string instruction_set;
+  int32_t threads = 0;
+  std::vector<Signature> inputs;
+};
+
+struct OutputSummary {
+  Signature signature;
+  Statistics statistics;
+  std::vector<double> values;  // all of them, where they are few
+};
+
+struct RunReport {
+  Setup setup;
+  double load = 0;
+  double first_run = 0;
+  std::optional<double> warm_run;
+  std::vector<OutputSummary> outputs;
+  std::optional<Ranking> ranking;
+  std::optional<WrittenFile> written;
+};
+
+struct OperatorCount {
+  std::string name;
+  size_t count = 0;
+};
+
+// The cost of a run at one set of shapes.
+struct PlanSummary {
+  std::vector<std::string> assumptions;
+  std::vector<Signature> inputs;
+  std::vector<Signature> outputs;
+  size_t steps = 0;
+  uint64_t flops = 0;
+  uint64_t working_bytes = 0;
+};
+
+struct InspectReport {
+  std::string model;
+  std::string format;
+  std::string producer;
+  std::vector<Signature> inputs;
+  std::vector<Signature> outputs;
+  std::vector<OperatorCount> operators;
+  uint64_t parameters = 0;
+  uint64_t weight_bytes = 0;
+  std::optional<PlanSummary> plan;
+};
+
+struct BenchReport {
+  Setup setup;
+  size_t runs = 0;
+  double load = 0;
+  double first_run = 0;
+  double min = 0;
+  double median = 0;
+  double p90 = 0;
+  double p99 = 0;
+  double max = 0;
+  uint64_t flops = 0;
+  uint64_t peak_memory_bytes = 0;
+};
+
+struct Cost {
+  double time = 0;
+  uint64_t flops = 0;
+
+  double gflops_per_second() const {
+    return time > 0 ? static_cast<double>(flops) / time / 1e6 : 0;
+  }
+  double share_of(const Cost& whole) const { return whole.time > 0 ? time / whole.time : 0; }
+  Cost& operator+=(const Cost& other) {
+    time += other.time;
+    flops += other.flops;
+    return *this;
+  }
+};
+
+struct StepProfile {
+  std::string node;
+  std::string operation;
+  std::string kernel;
+  std::string shapes;
+  Cost cost;  // the median of the runs
+  // Within the run that is traced.
+  double traced_start = 0;
+  double traced_time = 0;
+};
+
+struct KernelProfile {
+  std::string kernel;
+  size_t steps = 0;
+  Cost cost;
+};
+
+struct ProfileReport {
+  Setup setup;
+  size_t runs = 0;
+  double median_run = 0;
+  Cost total;
+  std::vector<StepProfile> steps;
+  std::vector<KernelProfile> kernels;  // the slowest first
+  std::optional<std::string> trace;
+};
+
+}  // namespace rushlight::cli

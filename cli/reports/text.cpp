@@ -1,0 +1,174 @@
+#include "reports/text.h"
+
+#include <fmt/core.h>
+
+#include "inputs/made_up.h"
+#include "reports/table.h"
+#include "support/text.h"
+
+namespace rushlight::cli {
+namespace {
+
+constexpr std::string_view kIndent = "  ";
+
+std::string format_machine(const Setup& setup) {
+  return fmt::format("{}, {}", format_count(static_cast<uint64_t>(setup.threads), "thread"),
+                     setup.instruction_set);
+}
+
+std::string format_signatures(const std::vector<Signature>& signatures) {
+  Row parts;
+  for (const Signature& signature : signatures) {
+    parts.push_back(fmt::format("{} {}", quote(signature.name), format_shape(signature)));
+  }
+  return parts.empty() ? "no inputs" : join(parts);
+}
+
+std::string format_setup(const Setup& setup) {
+  return fmt::format("{} on {}; {}, {} build\n", printable(setup.model),
+                     format_signatures(setup.inputs), format_machine(setup), setup.build_type);
+}
+
+std::string format_ports(const std::vector<Signature>& ports) {
+  std::vector<Row> rows;
+  rows.reserve(ports.size());
+  for (const Signature& port : ports) {
+    rows.push_back({printable(port.name), rush_dtype_name(port.dtype), format_shape(port)});
+  }
+  return format_table(rows, "<<<", kIndent);
+}
+
+std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+
+std::string format_speed(const Cost& cost) {
+  return cost.flops == 0 ? "-" : fmt::format("{:.1f}", cost.gflops_per_second());
+}
+
+std::string format_summary(const OutputSummary& output) {
+  const Statistics& seen = output.statistics;
+  const int digits = is_floating(output.signature.dtype) ? 6 : 19;
+  const auto number = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
+  Row parts;
+  for (const double value : output.values) parts.push_back(number(value));
+  if (parts.empty()) {
+    if (seen.finite > 0) {
+      parts = {"min " + number(seen.min), "max " + number(seen.max),
+               fmt::format("mean {:.6g}", seen.mean)};
+    }
+    if (seen.nan > 0) parts.push_back(format_count(seen.nan) + " NaN");
+    if (seen.infinite > 0) parts.push_back(format_count(seen.infinite) + " infinite");
+  }
+  return fmt::format("{} {}: {}\n", quote(output.signature.name), format_type(output.signature),
+                     parts.empty() ? "empty" : join(parts));
+}
+
+std::string format_ranking(const Ranking& ranking) {
+  std::string text;
+  for (size_t item = 0; item < ranking.items.size(); ++item) {
+    std::vector<Row> rows;
+    for (const Prediction& guess : ranking.items[item]) {
+      const std::string number = fmt::format("class {}", guess.index);
+      rows.push_back(
+          {fmt::format("{}.", rows.size() + 1), format_percent(guess.probability),
+           guess.label.empty() ? number : fmt::format("{} ({})", printable(guess.label), number)});
+    }
+    text += fmt::format("top {} of {}{}{}:\n", rows.size(), quote(ranking.output),
+                        ranking.items.size() > 1 ? fmt::format(", item {}", item) : "",
+                        ranking.activation == "none" ? "" : ", after " + ranking.activation);
+    text += format_table(rows, ">><", kIndent);
+  }
+  return text;
+}
+
+std::string format_plan(const PlanSummary& plan) {
+  std::string text = fmt::format("\none run on {}\n", format_signatures(plan.inputs));
+  if (!plan.assumptions.empty()) {
+    text += fmt::format("{}{}\n", kIndent, format_assumptions(plan.assumptions));
+  }
+  return text + format_table({{"gives", format_signatures(plan.outputs)},
+                              {"steps", format_count(plan.steps)},
+                              {"FLOPs", format_flops(plan.flops)},
+                              {"working memory", format_bytes(plan.working_bytes)}},
+                             "<<", kIndent);
+}
+
+}  // namespace
+
+std::string to_text(const RunReport& report) {
+  std::string text;
+  if (!report.written) {
+    for (const OutputSummary& output : report.outputs) text += format_summary(output);
+  }
+  if (report.ranking) text += format_ranking(*report.ranking);
+  if (report.written) {
+    text += fmt::format("wrote {}: {}\n", printable(report.written->path), report.written->account);
+  }
+  const std::string warm = report.warm_run ? format_time(*report.warm_run) + " warm, " : "";
+  return text + fmt::format("latency: {}{} first run ({})\n", warm, format_time(report.first_run),
+                            format_machine(report.setup));
+}
+
+std::string to_text(const InspectReport& report) {
+  std::vector<Row> operators;
+  operators.reserve(report.operators.size());
+  for (const auto& [name, count] : report.operators) {
+    operators.push_back({printable(name), format_count(count)});
+  }
+  return fmt::format("{}: {}{}\n\ninputs\n{}\noutputs\n{}\noperators\n{}\nweights\n{}{}",
+                     printable(report.model), report.format,
+                     report.producer.empty() ? "" : ", from " + printable(report.producer),
+                     format_ports(report.inputs), format_ports(report.outputs),
+                     format_table(operators, "<>", kIndent),
+                     format_table({{"parameters", format_count(report.parameters)},
+                                   {"memory", format_bytes(report.weight_bytes)}},
+                                  "<<", kIndent),
+                     report.plan ? format_plan(*report.plan) : "");
+}
+
+std::string to_text(const BenchReport& report) {
+  const Cost cost{report.median, report.flops};
+  const std::string speed = report.flops == 0 ? "" : format_speed(cost) + " GFLOP/s";
+  return format_setup(report.setup) +
+         format_table({{"load", format_time(report.load)},
+                       {"first run", format_time(report.first_run)},
+                       {"min", format_time(report.min)},
+                       {"median", format_time(report.median), speed},
+                       {"p90", format_time(report.p90)},
+                       {"p99", format_time(report.p99), "of " + format_count(report.runs, "run")},
+                       {"peak memory", format_bytes(report.peak_memory_bytes)}},
+                      "<><", kIndent);
+}
+
+std::string to_text(const ProfileReport& report) {
+  const auto cost_cells = [&](std::string first, const Cost& cost) -> Row {
+    return {std::move(first), fmt::format("{:.3f}", cost.time),
+            format_percent(cost.share_of(report.total)), format_speed(cost)};
+  };
+  std::vector<Row> steps = {
+      {"step", "ms", "share", "GFLOP/s", "kernel", "operation", "shapes", "node"}};
+  for (const StepProfile& step : report.steps) {
+    Row row = cost_cells(std::to_string(steps.size() - 1), step.cost);
+    row.insert(row.end(),
+               {step.kernel, printable(step.operation), step.shapes, printable(step.node)});
+    steps.push_back(std::move(row));
+  }
+  std::vector<Row> kernels = {{"steps", "ms", "share", "GFLOP/s", "kernel"}};
+  for (const KernelProfile& kernel : report.kernels) {
+    kernels.push_back(cost_cells(std::to_string(kernel.steps), kernel.cost));
+    kernels.back().push_back(kernel.kernel);
+  }
+  kernels.push_back(cost_cells(std::to_string(report.steps.size()), report.total));
+  kernels.back().emplace_back("(all)");
+
+  std::string text = fmt::format("{}\n{}\n{}\nTimes are medians of {}; a whole run took {}.\n",
+                                 format_setup(report.setup), format_table(steps, ">>>><<<<"),
+                                 format_table(kernels, ">>>><"), format_count(report.runs, "run"),
+                                 format_time(report.median_run));
+  if (report.trace) {
+    text += fmt::format("wrote {}: open it in chrome://tracing or Perfetto\n",
+                        printable(*report.trace));
+  }
+  return text;
+}
+
+}  // namespace rushlight::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "reports/reports.h"
+
+namespace rushlight::cli {
+
+std::string to_text(const RunReport& report);
+std::string to_text(const InspectReport& report);
+std::string to_text(const BenchReport& report);
+std::string to_text(const ProfileReport& report);
+
+}  // namespace rushlight::cli

@@ -1,0 +1,75 @@
+#include "results/guess_range.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace rushlight::cli {
+namespace {
+
+constexpr Range kUnit = {0, 1};
+constexpr Range kSigned = {-1, 1};
+constexpr Range kByte = {0, 255};
+
+// Networks overshoot at edges. A range still fits if at most kStrayShare of the values lie more
+// than kSlack of its span outside it, and none more than a whole span.
+constexpr double kSlack = 0.1;
+constexpr double kStrayShare = 0.02;
+
+bool fits(const Planes& planes, Range range) {
+  const Statistics& seen = planes.statistics;
+  // The slack below 0..255 would swallow logits, so there it shrinks with the largest value.
+  const double below = range.high > 1 ? std::min(range.span(), seen.max) : range.span();
+  if (seen.min < range.low - below || seen.max > range.high + range.span()) return false;
+  const Range tolerated = {range.low - kSlack * below, range.high + kSlack * range.span()};
+  size_t strays = 0;
+  for (size_t index = 0; index < planes.value_count(); ++index) {
+    const double value = planes.numbers[index];
+    if (std::isfinite(value) && (value < tolerated.low || value > tolerated.high)) ++strays;
+  }
+  return static_cast<double>(strays) <= kStrayShare * static_cast<double>(seen.finite);
+}
+
+std::optional<Range> usual_range(const Planes& planes) {
+  if (!is_floating(planes.dtype) && planes.statistics.max > 1) {
+    return fits(planes, kByte) ? std::optional(kByte) : std::nullopt;
+  }
+  for (const Range range : {kUnit, kSigned, kByte}) {
+    if (fits(planes, range)) return range;
+  }
+  return std::nullopt;
+}
+
+bool channels_sum_to_one(const Planes& planes) {
+  for (size_t pixel = 0; pixel < planes.pixel_count(); ++pixel) {
+    double sum = 0;
+    for (size_t channel = 0; channel < planes.channels; ++channel) sum += planes.at(pixel, channel);
+    if (std::abs(sum - 1) > 0.01) return false;
+  }
+  return true;
+}
+
+// What ArgMax gives.
+bool holds_class_numbers(const Planes& planes) {
+  const Statistics& seen = planes.statistics;
+  return planes.channels == 1 && (planes.dtype == RUSH_INT64 || planes.dtype == RUSH_INT32) &&
+         seen.min >= 0 && seen.max > 1 && seen.max < kByte.high;
+}
+
+}  // namespace
+
+OutputRange guess_range(const Planes& planes) {
+  if (planes.channels == 2 || planes.channels > 4 || holds_class_numbers(planes)) {
+    return {OutputRange::kClasses};
+  }
+  const std::optional<Range> range = usual_range(planes);
+  if (planes.channels == 4 && (!range || range->low < 0 || channels_sum_to_one(planes))) {
+    return {OutputRange::kClasses};
+  }
+  if (range) return {OutputRange::kFixed, *range};
+  const bool logits =
+      planes.channels == 1 && is_floating(planes.dtype) && planes.statistics.min < 0;
+  return {logits ? OutputRange::kLogits : OutputRange::kMinMax};
+}
+
+}  // namespace rushlight::cli
