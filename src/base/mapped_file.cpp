@@ -93,18 +93,13 @@ MappedFile::MappedFile(const std::string& path) {
   size_ = content->size();
 }
 
-std::shared_ptr<std::byte> MappedFile::share(Bytes part) const {
-  auto* start = const_cast<std::byte*>(part.data());
+void MappedFile::release([[maybe_unused]] Bytes part) const {
 #ifndef _WIN32
-  if (mapped_) {
-    // A page shared with a neighbour is simply read again if the neighbour needs it.
-    return {start, [mapping = memory_, size = part.size()](std::byte* p) {
-              const size_t lead = (p - mapping.get()) % sysconf(_SC_PAGESIZE);
-              madvise(p - lead, size + lead, MADV_DONTNEED);
-            }};
-  }
+  if (!mapped_ || part.empty()) return;
+  const auto offset = static_cast<size_t>(part.data() - memory_.get());
+  const size_t lead = offset % sysconf(_SC_PAGESIZE);
+  madvise(memory_.get() + offset - lead, part.size() + lead, MADV_DONTNEED);
 #endif
-  return {memory_, start};
 }
 
 }  // namespace rush

@@ -18,9 +18,9 @@ class MappedFile {
 
   Bytes bytes() const { return {memory_.get(), size_}; }
 
-  // Shares ownership of `part` of the bytes. When its last owner goes, its pages are given back to
-  // the system, so that loading never holds a model twice.
-  std::shared_ptr<std::byte> share(Bytes part) const;
+  // Says that `part` has been read, so that its pages stop counting as this process's memory and a
+  // model is never held twice. The bytes stay readable.
+  void release(Bytes part) const;
 
  private:
   std::shared_ptr<std::byte> memory_;
