@@ -1,0 +1,86 @@
+#include "kernels/copy.h"
+
+#include <cstring>
+#include <utility>
+
+namespace rush::kernels {
+namespace {
+
+// Below this many elements, a call or a partly filled vector costs more than it saves.
+constexpr int64_t kShortRun = 8;
+
+template <size_t Size>
+void copy_runs(const Plane& plane) {
+  constexpr auto kSize = static_cast<ptrdiff_t>(Size);
+  const auto& [to, from, unused_a, unused_b] = plane.operands;
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    std::memcpy(static_cast<std::byte*>(to.data) + row * to.row_stride * kSize,
+                static_cast<const std::byte*>(from.data) + row * from.row_stride * kSize,
+                plane.columns * Size);
+  }
+}
+
+template <size_t Size>
+void copy_elements(const Plane& original) {
+  constexpr auto kSize = static_cast<ptrdiff_t>(Size);
+  Plane plane = original;
+  if (plane.columns < kShortRun && plane.rows > plane.columns) {
+    std::swap(plane.rows, plane.columns);
+    for (Plane::Operand& operand : plane.operands)
+      std::swap(operand.row_stride, operand.column_stride);
+  }
+  const Plane::Operand to = plane.operands[0];
+  const Plane::Operand from = plane.operands[1];
+  for (int64_t row = 0; row < plane.rows; ++row) {
+    std::byte* target = static_cast<std::byte*>(to.data) + row * to.row_stride * kSize;
+    const std::byte* source =
+        static_cast<const std::byte*>(from.data) + row * from.row_stride * kSize;
+    for (int64_t i = 0; i < plane.columns; ++i) {
+      std::memcpy(target + i * to.column_stride * kSize, source + i * from.column_stride * kSize,
+                  Size);
+    }
+  }
+}
+
+template <size_t Size>
+auto plain_kernel(bool runs) {
+  return runs ? copy_runs<Size> : copy_elements<Size>;
+}
+
+}  // namespace
+
+StridedCopy::StridedCopy(const KernelSet& kernels, DimSpan shape, size_t element_size,
+                         const Dims& from_strides, const Dims& to_strides)
+    : nest_(shape,
+            std::array<LoopNest::Operand, 2>{
+                {{to_strides, element_size}, {from_strides, element_size}}},
+            /*transposing=*/true) {
+  const Plane& plane = nest_.pattern();
+  const bool long_rows = plane.operands[0].column_stride == 1 && plane.columns >= kShortRun;
+  const bool runs = long_rows && plane.operands[1].column_stride == 1;
+  if (!runs && long_rows && element_size == sizeof(float) && plane.operands[1].row_stride == 1 &&
+      plane.rows >= kShortRun) {
+    name_ = "transpose";
+    kernel_ = kernels.transpose;
+    return;
+  }
+  switch (element_size) {
+    case 1:
+      kernel_ = plain_kernel<1>(runs);
+      break;
+    case 2:
+      kernel_ = plain_kernel<2>(runs);
+      break;
+    case 4:
+      kernel_ = plain_kernel<4>(runs);
+      break;
+    default:
+      kernel_ = plain_kernel<8>(runs);
+  }
+}
+
+void StridedCopy::run(const std::byte* from, std::byte* to, const Team& team) const {
+  nest_.run({to, const_cast<std::byte*>(from)}, team, kernel_);
+}
+
+}  // namespace rush::kernels

@@ -1,0 +1,225 @@
+#pragma once
+
+// The innermost loops, which exist once per instruction set, and their arguments.
+//
+// This header is compiled with wide instruction sets switched on, so it holds plain data alone: an
+// inline function here could be linked into code that runs on any processor. Strides and offsets
+// count elements. Kernels check nothing, and read nothing but the elements that they are given.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace rush::kernels {
+
+// Weights are packed in panels of this many output channels, for every instruction set.
+inline constexpr int kPanel = 16;
+// Up to this many output channels would leave a panel mostly empty, and take the thin kernel.
+inline constexpr int kMostThinChannels = 4;
+
+// The functions that have vector kernels.
+enum class Function : uint8_t {
+  kIdentity,
+  kClamp,        // to [alpha, beta]
+  kLeakyRelu,    // with slope alpha
+  kHardSigmoid,  // alpha * x + beta, clamped to [0, 1]
+  kHardSwish,    // x times the same
+  kSigmoid,
+  kSilu,
+  kTanh,
+  kGelu,
+  kGeluTanh,
+  kErf,
+  kExp,
+  kSqrt,
+};
+
+struct Activation {
+  Function function = Function::kIdentity;
+  float alpha = 0;
+  float beta = 0;
+};
+
+enum class Arithmetic : uint8_t { kAdd, kSubtract, kMultiply, kDivide, kMax, kMin, kPrelu };
+enum class Reduction : uint8_t { kSum, kMax, kMin };
+
+// What follows a sum: last(clamp(first(sum + bias) + residual)). `first` and `second` are clamps
+// or absent and stay in registers; `last` is any function, applied while the result is in cache.
+struct Epilogue {
+  Activation first;
+  Activation second;
+  Activation last;
+};
+
+// Rows and columns of up to four operands, of which the first is written.
+struct Plane {
+  struct Operand {
+    void* data;
+    ptrdiff_t row_stride;
+    ptrdiff_t column_stride;
+  };
+  Operand operands[4];
+  int64_t rows;
+  int64_t columns;
+};
+
+// `length` consecutive inputs that meet as many consecutive weights.
+struct Tap {
+  ptrdiff_t input;
+  ptrdiff_t weight;
+  ptrdiff_t length;
+};
+
+// Output pixels whose windows have the same taps. A pixel's channels are consecutive.
+struct WindowBlock {
+  const float* input;
+  const float* weights;
+  const float* bias;      // may be null
+  const float* residual;  // may be null
+  float* output;
+  const ptrdiff_t* input_offsets;
+  const ptrdiff_t* residual_offsets;
+  const ptrdiff_t* output_offsets;
+  int64_t pixels;
+  const Tap* taps;
+  int64_t tap_count;
+  int64_t channels;  // of the output
+  int64_t depth;     // weights per output channel
+  float divisor;     // for the average pool
+  Epilogue epilogue;
+};
+
+// Winograd's F(4x4, 3x3): a tile of 4x4 outputs comes from 6x6 inputs through 36 products.
+inline constexpr int kWinogradTile = 4;
+inline constexpr int kWinogradSpan = 6;
+inline constexpr int kWinogradPositions = kWinogradSpan * kWinogradSpan;
+inline constexpr ptrdiff_t kPadding = PTRDIFF_MIN;
+
+// A row or a column of tiles.
+struct WinogradLine {
+  ptrdiff_t input[kWinogradSpan];  // kPadding where the input counts as zero
+  ptrdiff_t output[kWinogradTile];
+  ptrdiff_t residual[kWinogradTile];
+  int outputs;
+  bool padded;
+};
+
+// Tiles [first, first + count) of a grid that is numbered row by row.
+struct WinogradTiles {
+  const WinogradLine* rows;
+  const WinogradLine* columns;
+  int64_t column_count;
+  int64_t first;
+  int64_t count;
+};
+
+// One matrix for each of the 36 positions.
+struct WinogradMatrices {
+  float* data;
+  ptrdiff_t position_stride;
+  ptrdiff_t row_stride;
+};
+
+// sums[tile][16] (+)= inputs[tile][depth] x weights[depth][16], at each position.
+struct WinogradProduct {
+  WinogradMatrices inputs;
+  WinogradMatrices weights;
+  WinogradMatrices sums;
+  int64_t tiles;
+  int64_t depth;
+  int64_t channels;  // of the panel's 16, those that matter
+  bool accumulate;
+  // Compact weights that are needed next, fetched meanwhile: 9 runs of `depth` rows. May be null.
+  const float* upcoming;
+  ptrdiff_t upcoming_tap_stride;
+};
+
+struct WinogradOutput {
+  WinogradMatrices sums;
+  const float* bias;      // may be null
+  const float* residual;  // may be null
+  float* output;
+  int64_t channels;  // at most a panel
+  Epilogue epilogue;
+};
+
+// output[i] = the sum over t of weights[i * taps + t] * input[offsets[i * taps + t]], where each
+// of those is a run of `length` elements.
+struct Blend {
+  const float* input;
+  const ptrdiff_t* offsets;
+  const float* weights;
+  int64_t taps;
+  float* output;
+  ptrdiff_t output_stride;
+  int64_t count;
+  int64_t length;
+};
+
+// A matrix whose columns are consecutive.
+struct Rows {
+  const float* data;
+  ptrdiff_t stride;
+  int64_t rows;
+  int64_t columns;
+};
+
+// output = epilogue(input * scale + shift), with a scale, a shift and a centre for each column.
+struct ScaleShift {
+  Rows input;
+  const float* centre;  // subtracted first, since folding it into the shift would lose digits
+  const float* scale;
+  const float* shift;
+  const float* residual;  // may be null
+  ptrdiff_t residual_stride;
+  float* output;
+  ptrdiff_t output_stride;
+  Epilogue epilogue;
+};
+
+struct KernelSet {
+  const char* name;
+  int lanes;      // floats in a vector
+  int tile_rows;  // pixels in the register tile of `gemm`
+
+  // Weights [panel][depth][16].
+  void (*gemm)(const WindowBlock& block);
+  // Weights [channel][depth].
+  void (*thin)(const WindowBlock& block);
+  // Weights [tap][depth], where `depth` is the number of channels.
+  void (*depthwise)(const WindowBlock& block);
+  void (*max_pool)(const WindowBlock& block);
+  void (*average_pool)(const WindowBlock& block);
+
+  // From 9 runs of `depth` panel rows, `tap_stride` apart.
+  void (*winograd_weights)(const float* compact, ptrdiff_t tap_stride, int64_t depth,
+                           const WinogradMatrices& weights);
+  void (*winograd_input)(const WinogradTiles& tiles, const float* input, int64_t channels,
+                         const WinogradMatrices& inputs);
+  void (*winograd_product)(const WinogradProduct& product);
+  void (*winograd_output)(const WinogradTiles& tiles, const WinogradOutput& output);
+
+  // Column strides are 1; an input of `arithmetic` may also have 0.
+  void (*activate)(const Plane& plane, const Activation& activation);
+  void (*arithmetic)(const Plane& plane, Arithmetic operation);
+  // Of four-byte elements; the output's column stride and the input's row stride are 1.
+  void (*transpose)(const Plane& plane);
+
+  void (*blend)(const Blend& blend);
+
+  // One result for each row, or for each column, times `scale`.
+  void (*reduce_rows)(const Rows& input, Reduction reduction, float scale, float* output);
+  void (*reduce_columns)(const Rows& input, Reduction reduction, float scale, float* output);
+  // Each column's mean, and its sum of squared distances from that mean.
+  void (*column_moments)(const Rows& input, float* means, float* squares);
+  void (*scale_shift)(const ScaleShift& job);
+  // The outputs of these two are dense.
+  void (*softmax)(const Rows& input, bool logarithm, float* output);
+  void (*layer_norm)(const Rows& input, const float* scale, const float* shift, float epsilon,
+                     float* output);
+};
+
+extern const KernelSet kPortableKernels;
+extern const KernelSet kAvx2Kernels;  // x86-64 alone
+extern const KernelSet kNeonKernels;  // Arm64 alone
+
+}  // namespace rush::kernels

@@ -1,0 +1,47 @@
+#pragma once
+
+// Weighted sums of a few runs: one pass of a separable resize.
+
+#include "kernels/simd/common.h"
+
+namespace rush::kernels::simd {
+
+// Taps is 0 where the count is known only at run time.
+template <class V, int Taps>
+RUSH_KERNEL void blend_taps(const Blend& blend) {
+  const Blend job = blend;
+  const int64_t taps = Taps > 0 ? Taps : job.taps;
+  for (int64_t i = 0; i < job.count; ++i) {
+    const ptrdiff_t* offsets = job.offsets + i * taps;
+    const float* weights = job.weights + i * taps;
+    float* output = job.output + i * job.output_stride;
+    if (job.length == 1) {
+      float value = job.input[offsets[0]] * weights[0];
+      for (int64_t t = 1; t < taps; ++t) value += job.input[offsets[t]] * weights[t];
+      *output = value;
+      continue;
+    }
+    // The first two taps are held in registers; the output may alias anything else.
+    const float* first = job.input + offsets[0];
+    const float* second = job.input + offsets[taps > 1 ? 1 : 0];
+    const V first_weight = V::splat(weights[0]);
+    const V second_weight = V::splat(weights[taps > 1 ? 1 : 0]);
+    for_vectors<V>(job.length, [&](int64_t k, auto lanes) {
+      V value = V::load(first + k, lanes) * first_weight;
+      if (taps > 1) value = fma(V::load(second + k, lanes), second_weight, value);
+      for (int64_t t = 2; t < taps; ++t) {
+        value = fma(V::load(job.input + offsets[t] + k, lanes), V::splat(weights[t]), value);
+      }
+      value.store(output + k, lanes);
+    });
+  }
+}
+
+template <class V>
+void blend(const Blend& job) {
+  if (job.taps == 1) return blend_taps<V, 1>(job);
+  if (job.taps == 2) return blend_taps<V, 2>(job);
+  blend_taps<V, 0>(job);
+}
+
+}  // namespace rush::kernels::simd

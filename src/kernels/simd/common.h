@@ -1,0 +1,104 @@
+#pragma once
+
+// Every kernel in this folder is a template over a vector type V, which a file in ../isa defines:
+//
+//   kLanes, kTileRows           floats in a vector; rows of the matrix kernel's register tile
+//   kLaneFma                    whether fma_lane<i>(a, b, c), a[i] * b + c, is the cheaper form
+//   splat, load, store          load and store take kAll, or a count of lanes below kLanes
+//   + - * /, fma, sqrt, abs     fma(a, b, c) is a * b + c
+//   max(a, b), min(a, b)        NaN where b is NaN
+//   max_nan, min_nan            NaN where either is
+//   round, pow2, copy_sign      pow2 takes whole numbers in [-126, 127]
+//   if_less(a, b, yes, no), sum, transpose
+//
+// Nothing here may call an inline function that is not a template over V or forced inline: the
+// linker could keep its wide copy for the whole library.
+
+#include "kernels/kernel_set.h"
+
+#if defined(__GNUC__) || defined(__clang__)
+#define RUSH_INLINE [[gnu::always_inline]] inline
+// Everything that a kernel calls is compiled into it, so that its vectors stay in registers.
+#define RUSH_KERNEL [[gnu::flatten, gnu::noinline]]
+#define RUSH_UNROLL _Pragma("GCC unroll 16")
+#define RUSH_PREFETCH(address) __builtin_prefetch(address)
+#define RUSH_PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2)
+#else
+#define RUSH_INLINE __forceinline
+#define RUSH_KERNEL __declspec(noinline)
+#define RUSH_UNROLL
+#define RUSH_PREFETCH(address) static_cast<void>(address)
+#define RUSH_PREFETCH_FAR(address) static_cast<void>(address)
+#endif
+
+namespace rush::kernels::simd {
+
+inline constexpr float kInfinity = __builtin_huge_valf();
+inline constexpr int kLineFloats = 16;
+
+struct AllLanes {};
+inline constexpr AllLanes kAll;
+
+template <int N>
+struct Count {
+  static constexpr int kValue = N;
+};
+
+RUSH_INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+// Calls `body(index, lanes)` for each vector of [0, size); the last may be partial.
+template <class V, class Body>
+RUSH_INLINE void for_vectors(int64_t size, const Body& body) {
+  int64_t i = 0;
+  for (; i + V::kLanes <= size; i += V::kLanes) body(i, kAll);
+  if (i < size) body(i, static_cast<int>(size - i));
+}
+
+// Calls `body(Count<count>{})`, for a count in [1, Most].
+template <int Most, class Body>
+RUSH_INLINE void with_count(int64_t count, const Body& body) {
+  if constexpr (Most > 1) {
+    if (count < Most) return with_count<Most - 1>(count, body);
+  }
+  body(Count<Most>{});
+}
+
+// `x` with the lanes past `lanes` replaced by `filler`.
+template <class V>
+RUSH_INLINE V fill_rest(V x, AllLanes /*lanes*/, V /*filler*/) {
+  return x;
+}
+template <class V>
+RUSH_INLINE V fill_rest(V x, int lanes, V filler) {
+  static constexpr float kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return if_less(V::load(kIndices, kAll), V::splat(static_cast<float>(lanes)), x, filler);
+}
+
+template <class V>
+RUSH_INLINE V clamp(V x, V low, V high) {
+  return min(high, max(low, x));
+}
+
+// Applies one of an epilogue's clamps, if it is there, to vectors in registers.
+template <class V, int N>
+RUSH_INLINE void clamp_all(V (&values)[N], const Activation& bounds) {
+  if (bounds.function != Function::kClamp) return;
+  const V low = V::splat(bounds.alpha);
+  RUSH_UNROLL for (int i = 0; i < N; ++i) values[i] = max(low, values[i]);
+  if (bounds.beta == kInfinity) return;
+  const V high = V::splat(bounds.beta);
+  RUSH_UNROLL for (int i = 0; i < N; ++i) values[i] = min(high, values[i]);
+}
+
+// The part of an epilogue that stays in registers. `residual_at(i)` loads what is added to
+// values[i].
+template <class V, int N, class Load>
+RUSH_INLINE void finish(V (&values)[N], const Epilogue& epilogue, bool has_residual,
+                        const Load& residual_at) {
+  clamp_all(values, epilogue.first);
+  if (!has_residual) return;
+  RUSH_UNROLL for (int i = 0; i < N; ++i) values[i] = values[i] + residual_at(i);
+  clamp_all(values, epilogue.second);
+}
+
+}  // namespace rush::kernels::simd

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernels/simd/blend.h"
+#include "kernels/simd/channelwise.h"
+#include "kernels/simd/elementwise.h"
+#include "kernels/simd/gemm.h"
+#include "kernels/simd/normalize.h"
+#include "kernels/simd/reduce.h"
+#include "kernels/simd/winograd.h"
+
+namespace rush::kernels::simd {
+
+// The one list of kernels.
+template <class V>
+consteval KernelSet make_kernel_set(const char* name) {
+  return {
+      .name = name,
+      .lanes = V::kLanes,
+      .tile_rows = V::kTileRows,
+      .gemm = gemm<V>,
+      .thin = thin<V>,
+      .depthwise = channelwise<V, Channelwise::kConvolve>,
+      .max_pool = channelwise<V, Channelwise::kMax>,
+      .average_pool = channelwise<V, Channelwise::kAverage>,
+      .winograd_weights = winograd_weights<V>,
+      .winograd_input = winograd_input<V>,
+      .winograd_product = winograd_product<V>,
+      .winograd_output = winograd_output<V>,
+      .activate = activate<V>,
+      .arithmetic = arithmetic<V>,
+      .transpose = transpose<V>,
+      .blend = blend<V>,
+      .reduce_rows = reduce_rows<V>,
+      .reduce_columns = reduce_columns<V>,
+      .column_moments = column_moments<V>,
+      .scale_shift = scale_shift<V>,
+      .softmax = softmax<V>,
+      .layer_norm = layer_norm<V>,
+  };
+}
+
+}  // namespace rush::kernels::simd

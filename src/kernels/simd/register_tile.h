@@ -1,0 +1,86 @@
+#pragma once
+
+#include "kernels/simd/common.h"
+
+namespace rush::kernels::simd {
+
+// The heart of every matrix product: R rows by N vectors of sums, held in registers.
+template <class V, int R, int N>
+struct RegisterTile {
+  V sums[R * N];
+
+  // Adds rows[r][begin, end) times as many rows of a weight panel.
+  RUSH_INLINE void accumulate(const float* const (&rows)[R], ptrdiff_t begin, ptrdiff_t end,
+                              const float* weights) {
+    ptrdiff_t k = begin;
+    for (; k + kUnroll <= end; k += kUnroll, weights += kUnroll * kPanel)
+      add_four(rows, k, weights);
+    for (; k < end; ++k, weights += kPanel) add_one(rows, k, weights);
+  }
+
+  // The same over [0, depth), while fetching two cache lines from `ahead` for every four steps.
+  RUSH_INLINE void accumulate_fetching(const float* const (&rows)[R], ptrdiff_t depth,
+                                       const float* weights, const float* ahead) {
+    ptrdiff_t k = 0;
+    for (; k + kUnroll <= depth; k += kUnroll, weights += kUnroll * kPanel) {
+      RUSH_PREFETCH(ahead + k * 8);
+      RUSH_PREFETCH(ahead + k * 8 + kLineFloats);
+      add_four(rows, k, weights);
+    }
+    for (; k < depth; ++k, weights += kPanel) add_one(rows, k, weights);
+  }
+
+ private:
+  static constexpr ptrdiff_t kUnroll = 4;
+
+  RUSH_INLINE void add_one(const float* const (&rows)[R], ptrdiff_t k, const float* weights) {
+    V w[N];
+    RUSH_UNROLL for (int n = 0; n < N; ++n) w[n] = V::load(weights + n * V::kLanes, kAll);
+    RUSH_UNROLL for (int r = 0; r < R; ++r) {
+      const V x = V::splat(rows[r][k]);
+      RUSH_UNROLL for (int n = 0; n < N; ++n) sums[r * N + n] = fma(x, w[n], sums[r * N + n]);
+    }
+  }
+
+  template <int Lane>
+  RUSH_INLINE void add_lane(const V (&x)[R], const float* weights) {
+    RUSH_UNROLL for (int n = 0; n < N; ++n) {
+      const V w = V::load(weights + Lane * kPanel + n * V::kLanes, kAll);
+      RUSH_UNROLL for (int r = 0; r < R; ++r) {
+        sums[r * N + n] = V::template fma_lane<Lane>(x[r], w, sums[r * N + n]);
+      }
+    }
+  }
+
+  RUSH_INLINE void add_four(const float* const (&rows)[R], ptrdiff_t k, const float* weights) {
+    if constexpr (V::kLaneFma) {
+      V x[R];
+      RUSH_UNROLL for (int r = 0; r < R; ++r) x[r] = V::load(rows[r] + k, kAll);
+      add_lane<0>(x, weights);
+      add_lane<1>(x, weights);
+      add_lane<2>(x, weights);
+      add_lane<3>(x, weights);
+    } else {
+      RUSH_UNROLL for (int i = 0; i < kUnroll; ++i) add_one(rows, k + i, weights + i * kPanel);
+    }
+  }
+};
+
+// Covers `rows` rows of up to a panel's `channels` with register tiles, by calling
+// `body(Count<R>, Count<N>, first_row, tile_count)` at most twice. The tiles are of nearly equal
+// height, since a low one cannot keep the multipliers busy.
+template <class V, class Body>
+RUSH_INLINE void for_register_tiles(int64_t rows, int64_t channels, const Body& body) {
+  const int64_t tiles = (rows + V::kTileRows - 1) / V::kTileRows;
+  const int64_t low = rows / tiles;
+  const int64_t taller = rows - low * tiles;
+  with_count<kPanel / V::kLanes>((channels + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
+    if (taller > 0) {
+      with_count<V::kTileRows>(low + 1, [&](auto height) { body(height, vectors, 0, taller); });
+    }
+    with_count<V::kTileRows>(
+        low, [&](auto height) { body(height, vectors, taller * (low + 1), tiles - taller); });
+  });
+}
+
+}  // namespace rush::kernels::simd

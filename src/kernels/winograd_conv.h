@@ -1,0 +1,67 @@
+#pragma once
+
+// 3x3 convolution, of any dilation, with a quarter of the multiplications.
+//
+// A task transforms a block of input tiles, multiplies it by a panel of weights and transforms the
+// result back, all within one thread's scratch. Small filters are transformed once and kept. Large
+// ones are transformed a slice at a time in every run: that costs about as much as two more tiles,
+// which is less than reading four times the bytes from memory, and keeps them compact.
+
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "kernels/filter.h"
+#include "kernels/windows.h"
+
+namespace rush::kernels {
+
+class WinogradConv {
+ public:
+  static bool applies(const WindowGeometry& geometry, const Filter& filter);
+  // An estimate, for choosing between algorithms.
+  static int64_t cycles(const KernelSet& kernels, const WindowGeometry& geometry,
+                        const Filter& filter);
+  // Floats in a filter's transformed form, which is the same for every input shape.
+  static int64_t expanded_size(const Filter& filter);
+  static void expand(const KernelSet& kernels, const Filter& filter, const float* packed,
+                     float* expanded);
+  // Whether keeping that form makes this convolution faster.
+  static bool gains_from_expanding(const WindowGeometry& geometry, const Filter& filter);
+
+  // With `expanded`, run() takes the transformed weights, and otherwise the packed ones. The
+  // results are the same to the bit.
+  WinogradConv(const KernelSet& kernels, const WindowGeometry& geometry, const Filter& filter,
+               const Epilogue& epilogue, bool expanded);
+
+  const char* name() const { return expanded_ ? "winograd" : "winograd-compact"; }
+  size_t scratch_bytes() const;
+
+  void run(const ConvData& data, const Team& team) const;
+
+ private:
+  struct Scratch {
+    WinogradMatrices inputs;  // of the first slice
+    WinogradMatrices sums;
+    WinogradMatrices weights;
+  };
+
+  Scratch lay_out(float* memory) const;
+  WinogradTiles block_of_tiles(int64_t block) const;
+  void transform_block(const ConvData& data, const WinogradTiles& tiles,
+                       const Scratch& scratch) const;
+  void run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
+                 const Scratch& scratch) const;
+
+  const KernelSet& kernels_;
+  Filter filter_;
+  Epilogue epilogue_;
+  bool expanded_;
+  std::vector<WinogradLine> rows_;  // of every image in the batch
+  std::vector<WinogradLine> columns_;
+  int64_t cycles_;
+  int64_t tiles_;
+  int64_t block_tiles_;
+  int64_t slice_depth_;  // input channels multiplied at a time
+};
+
+}  // namespace rush::kernels
