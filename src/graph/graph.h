@@ -1,0 +1,119 @@
+#pragma once
+
+// The one intermediate form. Every file format is lowered onto it, and every pass rewrites it.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/tensor.h"
+
+namespace rush {
+
+// What a node does, with typed attributes. The operators themselves are in ops/.
+class Operation {
+ public:
+  Operation() = default;
+  Operation(const Operation&) = delete;
+  Operation& operator=(const Operation&) = delete;
+  virtual ~Operation() = default;
+};
+
+// Numbered across the whole graph, so a nested block can use the values around it.
+using ValueId = int32_t;
+// An optional input that is not given.
+inline constexpr ValueId kAbsent = -1;
+
+struct ValueInfo {
+  DType dtype = DType::kUnknown;
+  std::optional<Tensor> constant;
+};
+
+// Where a node came from, for messages and profiles. The text is already printable.
+struct Origin {
+  std::string name;
+  std::string operation;  // as the file calls it; "Conv+Relu" once fused
+  std::string source;     // "model.py, line 12"; empty where the file does not say
+
+  // `node "conv1" (Conv, from model.py, line 12)`
+  std::string describe() const;
+};
+
+struct Node;
+
+// Nodes in an order in which they can run. Each value is written once.
+struct Block {
+  std::vector<Node> nodes;
+  std::vector<ValueId> results;
+};
+
+struct Node {
+  std::unique_ptr<Operation> operation;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  std::vector<Block> blocks;  // the branches of an If
+  Origin origin;
+
+  template <class T>
+  T* as() const {
+    return dynamic_cast<T*>(operation.get());
+  }
+  ValueId input(size_t index) const { return index < inputs.size() ? inputs[index] : kAbsent; }
+  void set_input(size_t index, ValueId value);
+};
+
+// An input or an output, as the file declares it.
+struct Port {
+  static constexpr int64_t kFree = -1;
+
+  std::string name;
+  DType dtype = DType::kUnknown;
+  bool has_shape = false;
+  Dims shape;
+  std::vector<std::string> dim_names;
+
+  // "[1,3,height,width]"
+  std::string shape_text() const;
+};
+
+// Facts about the file that no longer show in an optimised graph.
+struct Provenance {
+  struct OperatorUse {
+    std::string name;
+    size_t count;
+  };
+
+  std::string format;
+  std::string producer;
+  std::vector<OperatorUse> operators;
+  uint64_t parameter_count = 0;
+};
+
+struct Graph {
+  std::vector<ValueInfo> values;
+  std::vector<Port> inputs;
+  std::vector<ValueId> arguments;  // the value of each input
+  std::vector<Port> outputs;       // one for each of the body's results
+  Block body;
+  Provenance provenance;
+
+  ValueId add_value(DType dtype);
+  ValueId add_constant(Tensor tensor);
+  // Null for a value that is absent or not constant. Adding a value invalidates it.
+  const Tensor* constant(ValueId value) const;
+  // How often each value is read, as an input or as a block's result.
+  std::vector<int> count_uses() const;
+};
+
+// Calls `visit` on `block` and on every block within it, the innermost first.
+template <class B, class Visit>
+void for_each_block(B& block, const Visit& visit) {
+  for (auto& node : block.nodes) {
+    for (auto& inner : node.blocks) for_each_block(inner, visit);
+  }
+  visit(block);
+}
+
+}  // namespace rush
