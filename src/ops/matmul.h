@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ops/weighted.h"
+
+namespace rush::ops {
+
+// NumPy's matmul: vectors, matrices and broadcast batches of them. Inputs: a, b, optional bias.
+class MatMul final : public Weighted {
+ public:
+  int64_t packable_channels(const Dims& weights) const override {
+    return weights.size() == 2 ? weights[1] : 0;
+  }
+
+ private:
+  Source describe(const Dims& weights, const Dims& strides) const override;
+  Dims own_shape(const Inputs& inputs) const override;
+  Layout own_layout(const Inputs& inputs, size_t rank) const override;
+  void plan_own(StepBuilder& builder, const Destination& destination) const override;
+  void plan_batch(StepBuilder& builder, const View& a, const View& b,
+                  const Destination& destination) const;
+};
+
+}  // namespace rush::ops

@@ -1,0 +1,136 @@
+#include "ops/resize.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "base/limits.h"
+
+namespace rush::ops {
+namespace {
+
+using kernels::Resample;
+
+bool is_given(const Inputs& inputs, size_t index) {
+  return inputs.has(index) && inputs.find(index)->count() > 0;
+}
+
+int64_t checked_size(double size, double scale) {
+  if (!(scale > 0) || !(size <= static_cast<double>(limits::kElements))) {
+    fail(ErrorKind::kBadInput, "a scale of {} cannot be used.", scale);
+  }
+  return static_cast<int64_t>(size);
+}
+
+void keep_aspect(Resize::Aspect aspect, std::span<ResizedAxis* const> axes) {
+  std::vector<double> scales;
+  for (const ResizedAxis* axis : axes) {
+    scales.push_back(static_cast<double>(axis->output) / static_cast<double>(axis->input));
+  }
+  const double scale =
+      aspect == Resize::Aspect::kNotLarger ? std::ranges::min(scales) : std::ranges::max(scales);
+  for (ResizedAxis* axis : axes) {
+    axis->scale = scale;
+    axis->output = checked_size(scale * static_cast<double>(axis->input) + 0.5, scale);
+  }
+}
+
+std::vector<ResizedAxis> resolve(const Resize& resize, const Inputs& inputs) {
+  const Dims& shape = inputs.shape(0);
+  std::vector<ResizedAxis> all;
+  for (const int64_t size : shape) all.push_back({size, size});
+  std::vector<ResizedAxis*> named;
+  for (const int64_t axis : resize.axes.empty() ? row_major_order(shape.size()) : resize.axes) {
+    named.push_back(&all[resolve_axis(axis, shape.size())]);
+  }
+  const bool by_size = is_given(inputs, Resize::kSizes);
+  if (by_size == is_given(inputs, Resize::kScales) ||
+      inputs.find(by_size ? Resize::kSizes : Resize::kScales)->count() != std::ssize(named)) {
+    fail(ErrorKind::kBadInput, "an input of shape {} needs either {} scales or as many sizes.",
+         to_string(shape), named.size());
+  }
+  if (by_size) {
+    const Dims sizes = inputs.ints(Resize::kSizes);
+    for (size_t i = 0; i < named.size(); ++i) named[i]->output = sizes[i];
+    if (resize.aspect != Resize::Aspect::kStretch) keep_aspect(resize.aspect, named);
+    return all;
+  }
+  const std::vector<double> scales = inputs.known(Resize::kScales)->to_doubles();
+  for (size_t i = 0; i < named.size(); ++i) {
+    if (scales[i] == 1) continue;
+    named[i]->scale = scales[i];
+    // In float32, where 10 * 0.7 is 7 as the author meant; the stored scale is a little below 0.7.
+    const auto size = static_cast<float>(static_cast<double>(named[i]->input) * scales[i]);
+    named[i]->output = checked_size(size, scales[i]);
+  }
+  return all;
+}
+
+// Both views are [images, rows, columns, channels].
+void emit_resample(StepBuilder& builder, const View& input, const View& output,
+                   kernels::AxisFilter rows, kernels::AxisFilter columns) {
+  const auto flops = static_cast<uint64_t>(output.count() * 2 * (rows.taps + columns.taps));
+  const auto strides = [](const View& view) {
+    return Resample::Strides{static_cast<ptrdiff_t>(view.strides[0]),
+                             static_cast<ptrdiff_t>(view.strides[1]),
+                             static_cast<ptrdiff_t>(view.strides[2])};
+  };
+  Resample kernel(builder.cpu().kernels, {input.shape[0], input.shape[3], std::move(rows),
+                                          std::move(columns), strides(input), strides(output)});
+  const size_t scratch = kernel.scratch_bytes();
+  builder.emit({"resample",
+                [kernel = std::move(kernel), from = input.address, to = output.address](
+                    const Frame& frame) { kernel.run(frame.at(from), frame.at(to), frame.team()); },
+                flops, scratch});
+}
+
+// A dense row-major tensor as images whose columns run along `axis`.
+View as_columns(const View& view, size_t axis) {
+  const DimSpan shape = view.shape;
+  const Dims folded{element_count(shape.first(axis)), 1, shape[axis],
+                    element_count(shape.subspan(axis + 1))};
+  return {{view.dtype, folded}, dense_strides(folded), view.address};
+}
+
+}  // namespace
+
+std::vector<Dims> Resize::infer(const Inputs& inputs) const {
+  Dims shape;
+  for (const ResizedAxis& axis : resolve(*this, inputs)) {
+    if (axis.input == 0 && axis.output > 0) {
+      fail(ErrorKind::kBadInput, "its input of shape {} is empty.", to_string(inputs.shape(0)));
+    }
+    shape.push_back(axis.output);
+  }
+  return {shape};
+}
+
+void Resize::plan(StepBuilder& builder) const {
+  const std::vector<ResizedAxis> sizes = resolve(*this, builder);
+  std::vector<size_t> changed;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (!sizes[axis].unchanged()) changed.push_back(axis);
+  }
+  const auto filter = [&](size_t axis) { return make_axis_filter(interpolation, sizes[axis]); };
+  if (changed.empty()) return builder.alias(0, builder.input(0));
+
+  if (sizes.size() == 4 && changed.front() >= 2) {
+    const Layout layout = Layout::pixels(4);
+    const View input = builder.input(0, layout).transposed(layout.order);
+    return emit_resample(builder, input, builder.output(layout).transposed(layout.order), filter(2),
+                         filter(3));
+  }
+  const Layout layout = Layout::row_major(sizes.size());
+  View current = builder.input(0, layout);
+  for (const size_t axis : changed) {
+    TensorType type{DType::kFloat32, current.shape};
+    type.shape[axis] = sizes[axis].output;
+    check_shape(type.shape);
+    const View next =
+        axis == changed.back() ? builder.output(layout) : builder.temporary(type, layout.order);
+    emit_resample(builder, as_columns(current, axis), as_columns(next, axis), {}, filter(axis));
+    current = next;
+  }
+}
+
+}  // namespace rush::ops

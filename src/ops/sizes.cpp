@@ -1,0 +1,72 @@
+#include "ops/sizes.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/limits.h"
+#include "ops/scalar_math.h"
+
+namespace rush::ops {
+namespace {
+
+DimSpan selected(const ShapeOf& op, DimSpan shape) {
+  const int64_t rank = std::ssize(shape);
+  const auto place = [&](int64_t bound) {
+    return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank);
+  };
+  return shape.subspan(place(op.first), std::max<int64_t>(place(op.end) - place(op.first), 0));
+}
+
+}  // namespace
+
+std::vector<Dims> ShapeOf::infer(const Inputs& inputs) const {
+  return {Dims{std::ssize(selected(*this, inputs.shape(0)))}};
+}
+
+void ShapeOf::plan(StepBuilder& builder) const {
+  builder.alias(0, builder.constant(Tensor::list(selected(*this, builder.shape(0)))));
+}
+
+DType Range::result_dtype(std::span<const DType> inputs) const {
+  require_arithmetic(inputs[0]);
+  return common_dtype(inputs);
+}
+
+std::vector<Dims> Range::infer(const Inputs& inputs) const {
+  for (size_t i = 0; i < inputs.count(); ++i) {
+    if (inputs.find(i)->count() != 1) {
+      fail(ErrorKind::kDamaged, "a bound has shape {}, but must be one number.",
+           to_string(inputs.shape(i)));
+    }
+  }
+  const auto number = [&](size_t i) { return inputs.known(i)->to_doubles()[0]; };
+  // The difference is taken in the inputs' own type, where large integers are exact.
+  const double distance = visit_dtype(inputs.find(0)->dtype, [&]<class T>(T) {
+    const T start = *inputs.known(0)->data<T>();
+    const T limit = *inputs.known(1)->data<T>();
+    return limit >= start ? static_cast<double>(scalar::widen(limit) - scalar::widen(start))
+                          : -static_cast<double>(scalar::widen(start) - scalar::widen(limit));
+  });
+  double count = distance / number(2);
+  if (inputs.find(0)->dtype == DType::kFloat32) count = static_cast<float>(count);
+  if (number(2) == 0 || !(count <= static_cast<double>(limits::kElements))) {
+    fail(ErrorKind::kBadInput, "a range from {} to {} in steps of {} cannot be made.", number(0),
+         number(1), number(2));
+  }
+  return {Dims{static_cast<int64_t>(std::max(std::ceil(count), 0.0))}};
+}
+
+void Range::plan(StepBuilder& builder) const {
+  const TensorType& type = builder.output_type(0);
+  Tensor values = Tensor::empty(type.dtype, type.shape);
+  visit_dtype(type.dtype, [&]<class T>(T) {
+    const T start = *builder.known(0)->data<T>();
+    const T step = *builder.known(2)->data<T>();
+    for (int64_t i = 0; i < type.shape[0]; ++i) {
+      values.data<T>()[i] = scalar::add(start, scalar::multiply(static_cast<T>(i), step));
+    }
+  });
+  builder.alias(0, builder.constant(std::move(values)));
+}
+
+}  // namespace rush::ops
