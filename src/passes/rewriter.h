@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace rush::passes {
+
+// One sweep over a graph, for rewrites that merge a node with those that feed it.
+class Rewriter {
+ public:
+  explicit Rewriter(Graph& graph) : graph_(graph) {}
+
+  // Visits each node of each block in order, and then drops the nodes that were absorbed.
+  void sweep(const std::function<void(Node&)>& visit);
+
+  // The node of the same block that makes `value`, if there is one.
+  Node* producer(ValueId value) const;
+  // The same, but only if nothing else reads `value`, so that it is free to disappear.
+  Node* sole_producer(ValueId value) const;
+  template <class T>
+  T* sole_producer_as(ValueId value) const {
+    const Node* node = sole_producer(value);
+    return node != nullptr ? node->as<T>() : nullptr;
+  }
+  // Moves `producer` to the place of `consumer`, whose outputs it takes over.
+  static void absorb(Node& producer, Node& consumer);
+
+ private:
+  Graph& graph_;
+  std::vector<int> uses_;
+  std::vector<Node*> producers_;
+};
+
+}  // namespace rush::passes
