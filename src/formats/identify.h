@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/mapped_file.h"
+
+namespace rush::formats {
+
+// Throws, saying what the bytes are and what to do, if they are something that people often hand
+// over in a model's place. ONNX has no signature, so it is what remains.
+void refuse_other_files(Bytes bytes);
+
+}  // namespace rush::formats

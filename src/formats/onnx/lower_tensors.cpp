@@ -1,0 +1,204 @@
+// Constants, shapes, views, data movement and branches.
+
+#include <limits>
+
+#include "formats/onnx/lowerings.h"
+#include "ops/control.h"
+#include "ops/elementwise.h"
+#include "ops/movement.h"
+#include "ops/reduce.h"
+#include "ops/sizes.h"
+#include "ops/views.h"
+
+namespace rush::formats::onnx {
+namespace {
+
+using kernels::Border;
+using ops::PixelShuffle;
+
+ValueId required_list(NodeContext& node, std::string_view attribute, int64_t input_since,
+                      size_t index) {
+  const ValueId value = node.list(attribute, input_since, index);
+  if (value == kAbsent) fail(ErrorKind::kDamaged, "its \"{}\" is missing.", attribute);
+  return value;
+}
+
+Tensor constant_value(NodeContext& node) {
+  if (node.has("value_float")) return Tensor::scalar(node.real("value_float", 0));
+  if (node.has("value_int")) return Tensor::of(Dims{node.integer("value_int")}, {});
+  if (node.has("value_ints")) return Tensor::list(node.integers("value_ints"));
+  if (node.has("value_floats")) {
+    const std::vector<float> values = node.reals("value_floats");
+    return Tensor::of(values, {std::ssize(values)});
+  }
+  // Any other attribute is a kind of value that is unsupported.
+  if (!node.has("value")) node.finish();
+  return node.tensor("value");
+}
+
+Outputs constant(NodeContext& node) { return {node.constant(constant_value(node))}; }
+
+Outputs constant_of_shape(NodeContext& node) {
+  Tensor value = node.has("value") ? node.tensor("value") : Tensor::scalar(0);
+  if (value.count() != 1)
+    fail(ErrorKind::kDamaged, "its value has shape {}.", to_string(value.shape));
+  value.shape = value.strides = {};
+  return {node.add<ops::Expand>({node.constant(std::move(value)), node.input(0)})};
+}
+
+Outputs identity(NodeContext& node) { return {node.input(0)}; }
+
+Outputs dropout(NodeContext& node) {
+  for (const std::string_view attribute : {"ratio", "seed", "is_test"}) node.ignore(attribute);
+  node.optional_input(1);
+  if (const ValueId mode = node.optional_input(2); mode != kAbsent) {
+    const Tensor* training = node.importer().graph().constant(mode);
+    if (training == nullptr || training->dtype != DType::kBool || training->to_ints() != Dims{0}) {
+      fail(ErrorKind::kUnsupported, "in training mode; call model.eval() before exporting");
+    }
+  }
+  return {node.input(0)};
+}
+
+Outputs shape(NodeContext& node) {
+  return {node.add<ops::ShapeOf>({node.input(0)}, node.integer("start", 0),
+                                 node.integer("end", std::numeric_limits<int64_t>::max()))};
+}
+
+Outputs size(NodeContext& node) {
+  return {node.add<ops::Reduce>({node.add<ops::ShapeOf>({node.input(0)})},
+                                ops::Reduce::Kind::kProduct, ops::Reduce::Default::kAll, false)};
+}
+
+Outputs range(NodeContext& node) {
+  node.ignore("stash_type");
+  return {node.add<ops::Range>({node.input(0), node.input(1), node.input(2)})};
+}
+
+Outputs reshape(NodeContext& node) {
+  return {node.add<ops::Reshape>({node.input(0), required_list(node, "shape", 5, 1)},
+                                 !node.flag("allowzero"))};
+}
+
+Outputs flatten(NodeContext& node) {
+  return {node.add<ops::Flatten>({node.input(0)}, node.integer("axis", 1))};
+}
+
+Outputs squeeze(NodeContext& node) {
+  return {node.add<ops::Squeeze>({node.input(0), node.list("axes", 13, 1)})};
+}
+
+Outputs unsqueeze(NodeContext& node) {
+  return {node.add<ops::Unsqueeze>({node.input(0), required_list(node, "axes", 13, 1)})};
+}
+
+Outputs transpose(NodeContext& node) {
+  return {node.add<ops::Transpose>({node.input(0)}, node.integers("perm"))};
+}
+
+Outputs slice(NodeContext& node) {
+  return {node.add<ops::Slice>({node.input(0), required_list(node, "starts", 10, 1),
+                                required_list(node, "ends", 10, 2), node.list("axes", 10, 3),
+                                node.optional_input(4)})};
+}
+
+Outputs split(NodeContext& node) {
+  const size_t parts = node.output_count();
+  if (node.integer("num_outputs", static_cast<int64_t>(parts)) != static_cast<int64_t>(parts) ||
+      parts == 0) {
+    fail(ErrorKind::kDamaged, "its number of outputs is wrong.");
+  }
+  return node.add(std::make_unique<ops::Split>(node.integer("axis", 0), parts),
+                  {node.input(0), node.list("split", 13, 1)}, parts);
+}
+
+template <class Op>
+Outputs with_two_inputs(NodeContext& node) {
+  return {node.add<Op>({node.input(0), node.input(1)})};
+}
+
+Outputs concat(NodeContext& node) {
+  return {node.add<ops::Concat>(node.all_inputs(),
+                                node.opset() < 4 ? node.integer("axis", 1) : node.integer("axis"))};
+}
+
+Outputs gather(NodeContext& node) {
+  return {node.add<ops::Gather>({node.input(0), node.input(1)}, node.integer("axis", 0))};
+}
+
+Outputs pad(NodeContext& node) {
+  const auto border = node.choose<Border>("mode", {{"constant", Border::kZero},
+                                                   {"reflect", Border::kReflect},
+                                                   {"edge", Border::kEdge},
+                                                   {"wrap", Border::kWrap}});
+  const ValueId input = node.input(0);
+  ValueId fill = node.optional_input(2);
+  if (node.opset() < 11 && node.dtype(input) != DType::kUnknown) {
+    fill = node.add<ops::Cast>({node.constant(Tensor::scalar(node.real("value", 0)))},
+                               node.dtype(input));
+  }
+  if (node.opset() < 11) node.ignore("value");
+  return {node.add<ops::Pad>(
+      {input, required_list(node, "pads", 11, 1), fill, node.optional_input(3)}, border)};
+}
+
+template <PixelShuffle::Direction Direction>
+Outputs pixel_shuffle(NodeContext& node) {
+  using Order = PixelShuffle::Order;
+  const auto order = node.choose<Order>(
+      "mode", {{"DCR", Order::kBlockThenChannel}, {"CRD", Order::kChannelThenBlock}});
+  return {node.add<PixelShuffle>({node.input(0)}, Direction, order, node.integer("blocksize"))};
+}
+
+Outputs branch(NodeContext& node) {
+  Node result{.operation = std::make_unique<ops::If>(), .inputs = {node.input(0)}};
+  const DType condition = node.dtype(result.inputs[0]);
+  if (condition != DType::kBool && condition != DType::kUnknown) {
+    fail(ErrorKind::kDamaged, "its condition is {}, but must be bool.", dtype_name(condition));
+  }
+  result.blocks.push_back(node.block("then_branch"));
+  result.blocks.push_back(node.block("else_branch"));
+  const std::vector<ValueId>& yes = result.blocks[0].results;
+  const std::vector<ValueId>& no = result.blocks[1].results;
+  if (yes.size() != no.size())
+    fail(ErrorKind::kDamaged, "its branches give {} and {} results.", yes.size(), no.size());
+  for (size_t i = 0; i < yes.size(); ++i) {
+    const DType dtype = node.dtype(yes[i]);
+    if (dtype != DType::kUnknown) ops::common_dtype({{dtype, node.dtype(no[i])}});
+    result.outputs.push_back(node.importer().graph().add_value(dtype));
+  }
+  Outputs outputs = result.outputs;
+  node.add_node(std::move(result));
+  return outputs;
+}
+
+constexpr Lowering kLowerings[] = {
+    {"Concat", concat},
+    {"Constant", constant},
+    {"ConstantOfShape", constant_of_shape},
+    {"DepthToSpace", pixel_shuffle<PixelShuffle::Direction::kToSpace>},
+    {"Dropout", dropout},
+    {"Expand", with_two_inputs<ops::Expand>},
+    {"Flatten", flatten},
+    {"Gather", gather},
+    {"Identity", identity},
+    {"If", branch},
+    {"Pad", pad},
+    {"Range", range},
+    {"Reshape", reshape},
+    {"Shape", shape},
+    {"Size", size},
+    {"Slice", slice},
+    {"SpaceToDepth", pixel_shuffle<PixelShuffle::Direction::kToDepth>},
+    {"Split", split},
+    {"Squeeze", squeeze},
+    {"Tile", with_two_inputs<ops::Tile>},
+    {"Transpose", transpose},
+    {"Unsqueeze", unsqueeze},
+};
+
+}  // namespace
+
+std::span<const Lowering> tensor_lowerings() { return kLowerings; }
+
+}  // namespace rush::formats::onnx

@@ -1,0 +1,25 @@
+#include "formats/onnx/lowerings.h"
+
+#include <algorithm>
+
+namespace rush::formats::onnx {
+
+std::span<const Lowering> all_lowerings() {
+  static const std::vector<Lowering> kAll = [] {
+    std::vector<Lowering> all;
+    for (const auto family : {elementwise_lowerings(), layer_lowerings(), tensor_lowerings()}) {
+      all.insert(all.end(), family.begin(), family.end());
+    }
+    std::ranges::sort(all, {}, &Lowering::op_type);
+    return all;
+  }();
+  return kAll;
+}
+
+const Lowering* find_lowering(std::string_view op_type) {
+  const std::span<const Lowering> all = all_lowerings();
+  const auto found = std::ranges::lower_bound(all, op_type, {}, &Lowering::op_type);
+  return found != all.end() && found->op_type == op_type ? &*found : nullptr;
+}
+
+}  // namespace rush::formats::onnx

@@ -1,0 +1,30 @@
+#pragma once
+
+// Each ONNX operator, in every opset's spelling, as operators of ours. A file for each family.
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "formats/onnx/node_context.h"
+
+namespace rush::formats::onnx {
+
+// The node's leading outputs. Any further ones are unsupported, if something reads them.
+using Outputs = std::vector<ValueId>;
+
+struct Lowering {
+  std::string_view op_type;
+  Outputs (*lower)(NodeContext& node);
+};
+
+std::span<const Lowering> elementwise_lowerings();
+std::span<const Lowering> layer_lowerings();
+std::span<const Lowering> tensor_lowerings();
+
+// All of the above, by name.
+std::span<const Lowering> all_lowerings();
+// Null for an operator that is not supported.
+const Lowering* find_lowering(std::string_view op_type);
+
+}  // namespace rush::formats::onnx

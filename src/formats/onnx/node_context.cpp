@@ -1,0 +1,131 @@
+#include "formats/onnx/node_context.h"
+
+#include <algorithm>
+
+namespace rush::formats::onnx {
+
+using Type = AttributeProto::Type;
+
+NodeContext::NodeContext(Importer& importer, const NodeProto& proto, std::vector<ValueId> inputs,
+                         Origin origin, Block& block)
+    : importer_(importer),
+      proto_(proto),
+      inputs_(std::move(inputs)),
+      origin_(std::move(origin)),
+      block_(block),
+      inputs_read_(inputs_.size(), false),
+      attributes_read_(proto.attributes.size(), false) {}
+
+ValueId NodeContext::input(size_t index) {
+  const ValueId value = optional_input(index);
+  if (value == kAbsent) fail(ErrorKind::kDamaged, "its input number {} is missing.", index + 1);
+  return value;
+}
+
+ValueId NodeContext::optional_input(size_t index) {
+  if (index >= inputs_.size()) return kAbsent;
+  inputs_read_[index] = true;
+  return inputs_[index];
+}
+
+std::vector<ValueId> NodeContext::all_inputs() {
+  std::vector<ValueId> values{input(0)};
+  for (size_t i = 1; i < inputs_.size(); ++i) values.push_back(input(i));
+  return values;
+}
+
+bool NodeContext::has(std::string_view attribute) const {
+  return std::ranges::count(proto_.attributes, attribute, &AttributeProto::name) > 0;
+}
+
+const AttributeProto* NodeContext::find(std::string_view attribute, Type type) {
+  const auto found = std::ranges::find(proto_.attributes, attribute, &AttributeProto::name);
+  if (found == proto_.attributes.end()) return nullptr;
+  attributes_read_[found - proto_.attributes.begin()] = true;
+  if (type != Type::kUnstated && found->type != Type::kUnstated && found->type != type) {
+    fail(ErrorKind::kDamaged, "its attribute \"{}\" has the wrong type.", attribute);
+  }
+  return &*found;
+}
+
+const AttributeProto& NodeContext::require(std::string_view attribute, Type type) {
+  const AttributeProto* found = find(attribute, type);
+  if (found == nullptr || (type == Type::kTensor && !found->tensor) ||
+      (type == Type::kGraph && !found->graph)) {
+    fail(ErrorKind::kDamaged, "its attribute \"{}\" is missing.", attribute);
+  }
+  return *found;
+}
+
+int64_t NodeContext::integer(std::string_view attribute) {
+  return require(attribute, Type::kInt).integer;
+}
+
+int64_t NodeContext::integer(std::string_view attribute, int64_t fallback) {
+  return has(attribute) ? integer(attribute) : fallback;
+}
+
+float NodeContext::real(std::string_view attribute, float fallback) {
+  return has(attribute) ? require(attribute, Type::kFloat).real : fallback;
+}
+
+std::string_view NodeContext::text(std::string_view attribute, std::string_view fallback) {
+  return has(attribute) ? require(attribute, Type::kString).text : fallback;
+}
+
+Dims NodeContext::integers(std::string_view attribute) {
+  return has(attribute) ? require(attribute, Type::kInts).integers : Dims{};
+}
+
+std::vector<float> NodeContext::reals(std::string_view attribute) {
+  return has(attribute) ? require(attribute, Type::kFloats).reals : std::vector<float>{};
+}
+
+Tensor NodeContext::tensor(std::string_view attribute) {
+  return importer_.read(*require(attribute, Type::kTensor).tensor);
+}
+
+Block NodeContext::block(std::string_view attribute) {
+  return importer_.import_block(*require(attribute, Type::kGraph).graph);
+}
+
+void NodeContext::ignore(std::string_view attribute) { find(attribute, Type::kUnstated); }
+
+ValueId NodeContext::list(std::string_view attribute, int64_t input_since, size_t index) {
+  if (opset() >= input_since) return optional_input(index);
+  return has(attribute) ? constant(Tensor::list(integers(attribute))) : kAbsent;
+}
+
+std::vector<ValueId> NodeContext::add(std::unique_ptr<ops::Op> op, std::vector<ValueId> inputs,
+                                      size_t outputs) {
+  // Past an unsupported node the types are unknown. The import goes on only to list any others.
+  bool types_known = true;
+  std::vector<DType> dtypes;
+  for (const ValueId value : inputs) {
+    dtypes.push_back(value != kAbsent ? dtype(value) : DType::kUnknown);
+    types_known = types_known && (value == kAbsent || dtypes.back() != DType::kUnknown);
+  }
+  const DType result = types_known ? op->result_dtype(dtypes) : DType::kUnknown;
+  std::vector<ValueId> values(outputs);
+  for (ValueId& value : values) value = importer_.graph().add_value(result);
+  add_node({.operation = std::move(op), .inputs = std::move(inputs), .outputs = values});
+  return values;
+}
+
+void NodeContext::add_node(Node node) {
+  node.origin = origin_;
+  block_.nodes.push_back(std::move(node));
+}
+
+void NodeContext::finish() const {
+  for (size_t i = 0; i < attributes_read_.size(); ++i) {
+    if (!attributes_read_[i])
+      fail(ErrorKind::kUnsupported, "with attribute {}", quote(proto_.attributes[i].name));
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (!inputs_read_[i] && inputs_[i] != kAbsent)
+      fail(ErrorKind::kUnsupported, "with {} inputs", inputs_.size());
+  }
+}
+
+}  // namespace rush::formats::onnx

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "formats/onnx/proto.h"
+#include "ops/op.h"
+
+namespace rush::formats::onnx {
+
+// What a lowering needs from the import around it.
+class Importer {
+ public:
+  Importer() = default;
+  Importer(const Importer&) = delete;
+  Importer& operator=(const Importer&) = delete;
+  virtual ~Importer() = default;
+
+  virtual const ModelProto& model() const = 0;
+  virtual Graph& graph() = 0;
+  virtual Tensor read(const TensorProto& tensor) = 0;
+  virtual Block import_block(const GraphProto& proto) = 0;
+};
+
+// One ONNX node on its way to becoming ours. It notes each input and attribute that the lowering
+// reads; finish() refuses a node that has others, so that none is ever silently dropped.
+//
+// A lowering refuses a valid node by throwing kUnsupported with a phrase that follows the
+// operator's name: "with mode \"wrap\"".
+class NodeContext {
+ public:
+  NodeContext(Importer& importer, const NodeProto& proto, std::vector<ValueId> inputs,
+              Origin origin, Block& block);
+
+  Importer& importer() const { return importer_; }
+  int64_t opset() const { return importer_.model().opset; }
+  DType dtype(ValueId value) const { return importer_.graph().values[value].dtype; }
+
+  ValueId input(size_t index);
+  ValueId optional_input(size_t index);
+  std::vector<ValueId> all_inputs();
+  size_t output_count() const { return proto_.outputs.size(); }
+
+  bool has(std::string_view attribute) const;
+  int64_t integer(std::string_view attribute);
+  int64_t integer(std::string_view attribute, int64_t fallback);
+  bool flag(std::string_view attribute, bool fallback = false) {
+    return integer(attribute, fallback ? 1 : 0) != 0;
+  }
+  float real(std::string_view attribute, float fallback);
+  std::string_view text(std::string_view attribute, std::string_view fallback);
+  // These two are empty for a missing attribute.
+  Dims integers(std::string_view attribute);
+  std::vector<float> reals(std::string_view attribute);
+  Tensor tensor(std::string_view attribute);
+  Block block(std::string_view attribute);
+  // For an attribute that has no bearing on the result.
+  void ignore(std::string_view attribute);
+  // A list of integers that is an attribute before opset `input_since`, and then an input.
+  ValueId list(std::string_view attribute, int64_t input_since, size_t index);
+
+  template <class T>
+  struct Choice {
+    std::string_view name;
+    T value;
+  };
+  // The first choice is the default.
+  template <class T>
+  T choose(std::string_view attribute, std::initializer_list<Choice<T>> choices) {
+    const std::string_view name = text(attribute, choices.begin()->name);
+    for (const Choice<T>& choice : choices) {
+      if (choice.name == name) return choice.value;
+    }
+    fail(ErrorKind::kUnsupported, "with {} {}", attribute, quote(name));
+  }
+
+  ValueId constant(Tensor tensor) { return importer_.graph().add_constant(std::move(tensor)); }
+  std::vector<ValueId> add(std::unique_ptr<ops::Op> op, std::vector<ValueId> inputs,
+                           size_t outputs);
+  template <class T, class... Arguments>
+  ValueId add(std::vector<ValueId> inputs, Arguments&&... arguments) {
+    return add(std::make_unique<T>(std::forward<Arguments>(arguments)...), std::move(inputs), 1)[0];
+  }
+  // Adds a node whose outputs are already made.
+  void add_node(Node node);
+
+  void finish() const;
+
+ private:
+  const AttributeProto* find(std::string_view attribute, AttributeProto::Type type);
+  const AttributeProto& require(std::string_view attribute, AttributeProto::Type type);
+
+  Importer& importer_;
+  const NodeProto& proto_;
+  std::vector<ValueId> inputs_;
+  Origin origin_;
+  Block& block_;
+  std::vector<bool> inputs_read_;
+  std::vector<bool> attributes_read_;
+};
+
+}  // namespace rush::formats::onnx
