@@ -1,0 +1,84 @@
+#pragma once
+
+// What the C ABI's handles hold, and what its functions share.
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <memory>
+#include <type_traits>
+#include <vector>
+
+#include "base/error.h"
+#include "base/value.h"
+#include "rushlight/rushlight.h"
+
+// NOLINTBEGIN(readability-identifier-naming): the C ABI names these.
+struct rush_value {
+  rush::ValuePtr value;
+  std::atomic<size_t> references{1};
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace rush::api {
+
+// Turns the exception being handled into a status, and keeps its message for rush_last_error.
+rush_status report_exception() noexcept;
+
+// No exception passes the C ABI.
+template <class Body>
+rush_status guarded(const Body& body) noexcept {
+  try {
+    body();
+    return RUSH_OK;
+  } catch (...) {
+    return report_exception();
+  }
+}
+
+template <class T>
+T* require(T* pointer, const char* name) {
+  if (pointer == nullptr)
+    fail(ErrorKind::kBadInput, "argument \"{}\" is NULL. Pass a valid pointer.", name);
+  return pointer;
+}
+
+rush_value* new_handle(ValuePtr value);
+
+// A C caller may store any number in an enum, which C++ must not read as the enum.
+DType dtype_from_c(const rush_dtype& dtype);
+
+// The bytes of a caller's struct that both sides know, whichever is the newer.
+template <class Struct>
+size_t shared_size(const Struct* theirs, const char* name) {
+  if (require(theirs, name)->struct_size <= sizeof(size_t)) {
+    fail(ErrorKind::kBadInput, "the struct_size of \"{}\" is {}. Set it to the struct's sizeof.",
+         name, theirs->struct_size);
+  }
+  return std::min(theirs->struct_size, sizeof(Struct));
+}
+
+template <class Struct>
+Struct read_struct(const Struct* theirs, const char* name) {
+  Struct ours{};
+  const size_t size = shared_size(theirs, name);
+  std::memcpy(&ours, theirs, size);
+  return ours;
+}
+
+template <class Struct>
+void write_struct(Struct* theirs, const char* name, std::type_identity_t<Struct> ours) {
+  const size_t size = shared_size(theirs, name);
+  ours.struct_size = theirs->struct_size;
+  std::memcpy(theirs, &ours, size);
+}
+
+template <class Items>
+const auto& item_at(const Items& items, size_t index, const char* what) {
+  if (index >= items.size()) {
+    fail(ErrorKind::kBadInput, "there is no {} {}; there are {}.", what, index, items.size());
+  }
+  return items[index];
+}
+
+}  // namespace rush::api

@@ -1,0 +1,156 @@
+#include <array>
+#include <string>
+
+#include "api/model_handle.h"
+#include "base/limits.h"
+#include "runtime/session.h"
+
+// NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
+struct rush_session {
+  rush::Session session;
+  // The steps' shapes as text, made when first asked for.
+  mutable std::vector<std::string> shape_texts;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace rush::api {
+namespace {
+
+constexpr auto kNoDimNames = [] {
+  std::array<const char*, limits::kRank> names{};
+  names.fill("");
+  return names;
+}();
+
+// Errors from a session name its model.
+template <class Handle, class Body>
+rush_status with_session(Handle* handle, const Body& body) {
+  return guarded([&] {
+    auto& session = require(handle, "session")->session;
+    at_place(session.model().name(), [&] { body(session); });
+  });
+}
+
+template <class Body>
+rush_status with_new_plan(rush_session* handle, const Body& body) {
+  if (handle != nullptr) handle->shape_texts.clear();
+  return with_session(handle, body);
+}
+
+ValuePtr value_or_null(const rush_value* handle) {
+  return handle != nullptr ? handle->value : nullptr;
+}
+
+std::span<const ValuePtr> arguments_of(const rush_value* handle) {
+  if (handle == nullptr) return {};
+  if (const auto* tuple = handle->value->as<Tuple>()) return tuple->items;
+  if (const auto* list = handle->value->as<List>()) return list->items;
+  fail(ErrorKind::kBadInput, "the arguments are {}. Put them in a tuple.",
+       handle->value->kind_name());
+}
+
+const Dict& keywords_of(const rush_value* handle) {
+  static const Dict kNone;
+  if (handle == nullptr) return kNone;
+  if (const auto* dict = handle->value->as<Dict>()) return *dict;
+  fail(ErrorKind::kBadInput, "the keywords are {}. Put them in a dict.",
+       handle->value->kind_name());
+}
+
+}  // namespace
+}  // namespace rush::api
+
+using namespace rush;       // NOLINT(google-build-using-namespace)
+using namespace rush::api;  // NOLINT(google-build-using-namespace)
+
+rush_status rush_session_create(const rush_model* model, rush_session** session) {
+  return guarded([&] {
+    require(session, "session");
+    *session = new rush_session{Session(require(model, "model")->model)};
+  });
+}
+
+void rush_session_release(rush_session* session) { delete session; }
+
+rush_status rush_session_bind_input(rush_session* session, const char* name, rush_value* value) {
+  return with_session(
+      session, [&](Session& s) { s.bind_input(require(name, "name"), value_or_null(value)); });
+}
+
+rush_status rush_session_bind_output(rush_session* session, const char* name, rush_value* value) {
+  return with_session(
+      session, [&](Session& s) { s.bind_output(require(name, "name"), value_or_null(value)); });
+}
+
+rush_status rush_session_prepare(rush_session* session) {
+  return with_new_plan(session, [](Session& s) { s.prepare(); });
+}
+
+rush_status rush_session_run(rush_session* session) {
+  return with_new_plan(session, [](Session& s) { s.run(); });
+}
+
+rush_status rush_session_get_output(const rush_session* session, size_t index, rush_value** value) {
+  return with_session(session, [&](const Session& s) {
+    require(value, "value");
+    *value = new_handle(s.output(index));
+  });
+}
+
+rush_status rush_session_call(rush_session* session, const char* method, rush_value* arguments,
+                              rush_value* keywords, rush_value** result) {
+  return with_new_plan(session, [&](Session& s) {
+    require(result, "result");
+    *result = new_handle(s.call(method != nullptr ? method : "forward", arguments_of(arguments),
+                                keywords_of(keywords)));
+  });
+}
+
+rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info) {
+  return with_session(session, [&](const Session& s) {
+    const Plan& plan = s.plan();
+    uint64_t flops = 0;
+    for (const Plan::Entry& entry : plan.steps) flops += entry.step.flops;
+    write_struct(info, "info",
+                 {.step_count = plan.steps.size(),
+                  .flops = flops,
+                  .working_bytes = working_bytes(plan, s.model())});
+  });
+}
+
+rush_status rush_session_get_step(const rush_session* session, size_t index, rush_step_info* step) {
+  return with_session(session, [&](const Session& s) {
+    const Plan::Entry& entry = item_at(s.plan().steps, index, "step");
+    session->shape_texts.resize(s.plan().steps.size());
+    std::string& shapes = session->shape_texts[index];
+    if (shapes.empty())
+      shapes = to_string(entry.input_shape) + " -> " + to_string(entry.output_shape);
+    const Session::Timing timing =
+        index < s.timings().size() ? s.timings()[index] : Session::Timing{};
+    write_struct(step, "step",
+                 {.node = entry.origin->name.c_str(),
+                  .operation = entry.origin->operation.c_str(),
+                  .kernel = entry.step.kernel,
+                  .shapes = shapes.c_str(),
+                  .flops = entry.step.flops,
+                  .start_ns = timing.start_ns,
+                  .duration_ns = timing.duration_ns});
+  });
+}
+
+rush_status rush_session_get_output_port(const rush_session* session, size_t index,
+                                         rush_port* port) {
+  return with_session(session, [&](const Session& s) {
+    const TensorType& type = item_at(s.plan().outputs, index, "output");
+    write_struct(port, "port",
+                 {.name = s.model().graph().outputs[index].name.c_str(),
+                  .dtype = static_cast<rush_dtype>(type.dtype),
+                  .rank = std::ssize(type.shape),
+                  .shape = type.shape.data(),
+                  .dim_names = kNoDimNames.data()});
+  });
+}
+
+rush_status rush_session_set_profiling(rush_session* session, int enabled) {
+  return with_session(session, [&](Session& s) { s.set_profiling(enabled != 0); });
+}

@@ -1,0 +1,155 @@
+#include "runtime/bindings.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+#include "ops/scalar_math.h"
+
+namespace rush {
+namespace {
+
+bool suits(const Port& port, DimSpan shape) {
+  return !port.has_shape ||
+         std::ranges::equal(port.shape, shape, [](int64_t wanted, int64_t given) {
+           return wanted == Port::kFree || wanted == given;
+         });
+}
+
+// Looks for the usual slips: a missing batch, and channels on the wrong side.
+std::string shape_advice(const Port& port, const Dims& shape) {
+  const size_t rank = port.shape.size();
+  Dims batched = shape;
+  const bool lacks_batch = shape.size() + 1 == rank;
+  if (lacks_batch) batched.insert(batched.begin(), 1);
+  const std::string first = lacks_batch ? "add a batch axis in front, then " : "";
+  if (lacks_batch && suits(port, batched))
+    return "The batch axis seems to be missing: add one of size 1 in front.";
+  if (rank == 4 && batched.size() == 4) {
+    if (suits(port, permuted(batched, {{0, 3, 1, 2}}))) {
+      return fmt::format("The channels seem to be last: {}transpose to (0,3,1,2).", first);
+    }
+    if (suits(port, permuted(batched, {{0, 2, 3, 1}}))) {
+      return fmt::format("The model takes the channels last: {}transpose to (0,2,3,1).", first);
+    }
+  }
+  if (shape.size() != rank) return fmt::format("Give it {} dimensions.", rank);
+  return "Give an input of that shape, or export the model again with that axis dynamic.";
+}
+
+template <class Number>
+ValuePtr scalar_tensor(const Port& port, Number number) {
+  Tensor tensor = Tensor::empty(port.dtype, Dims(port.shape.size(), 1));
+  visit_dtype(port.dtype, [&]<class T>(T) {
+    const T converted =
+        port.dtype == DType::kBool ? static_cast<T>(number != 0) : ops::scalar::convert<T>(number);
+    if (std::is_integral_v<T> && static_cast<double>(converted) != static_cast<double>(number)) {
+      fail(ErrorKind::kBadInput, "input {} is {}, which cannot hold {}. Give a value of that type.",
+           quote(port.name), dtype_name(port.dtype), number);
+    }
+    *tensor.data<T>() = converted;
+  });
+  return make_value(std::move(tensor));
+}
+
+struct Extent {
+  uintptr_t begin;
+  uintptr_t end;
+};
+
+Extent extent_of(const Tensor& tensor) {
+  const size_t size = dtype_size(tensor.dtype);
+  const auto start = reinterpret_cast<uintptr_t>(tensor.data());
+  Extent extent{start, start + size};
+  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
+    const int64_t reach = (tensor.shape[axis] - 1) * tensor.strides[axis];
+    (reach < 0 ? extent.begin : extent.end) += static_cast<uintptr_t>(reach) * size;
+  }
+  return extent;
+}
+
+// True if each axis steps over all that the finer ones cover, so that no two elements coincide.
+bool elements_are_distinct(const Tensor& tensor) {
+  if (tensor.count() == 0 || tensor.dense()) return true;
+  const Dims order = memory_order(tensor.shape, tensor.strides);
+  int64_t covered = 1;
+  for (size_t i = order.size(); i-- > 0;) {
+    const int64_t stride = std::abs(tensor.strides[order[i]]);
+    if (tensor.shape[order[i]] > 1 && stride < covered) return false;
+    covered += (tensor.shape[order[i]] - 1) * stride;
+  }
+  return true;
+}
+
+}  // namespace
+
+size_t find_port(std::span<const Port> ports, std::string_view name, std::string_view role) {
+  const auto found = std::ranges::find(ports, name, &Port::name);
+  if (found == ports.end()) {
+    fail(ErrorKind::kBadInput, "the model has no {} named {}. {}", role, quote(name),
+         ports.empty() ? "It has none at all."
+                       : fmt::format("Use its {} names: {}.", role, list_ports(ports)));
+  }
+  return found - ports.begin();
+}
+
+std::string list_ports(std::span<const Port> ports) {
+  std::string text;
+  for (const Port& port : ports) {
+    text += fmt::format("{}{} ({}{})", text.empty() ? "" : ", ", quote(port.name),
+                        dtype_name(port.dtype), port.has_shape ? " " + port.shape_text() : "");
+  }
+  return text;
+}
+
+ValuePtr checked_input(const Port& port, ValuePtr value) {
+  if (const auto* flag = value->as<bool>())
+    return checked_input(port, scalar_tensor(port, int{*flag}));
+  if (const auto* whole = value->as<int64_t>())
+    return checked_input(port, scalar_tensor(port, *whole));
+  if (const auto* real = value->as<double>())
+    return checked_input(port, scalar_tensor(port, *real));
+  const auto* tensor = value->as<Tensor>();
+  if (tensor == nullptr) {
+    fail(ErrorKind::kBadInput, "input {} is {}, but the model takes a tensor. Give an array of {}.",
+         quote(port.name), value->kind_name(), dtype_name(port.dtype));
+  }
+  if (tensor->dtype != port.dtype) {
+    const bool pixels = tensor->dtype == DType::kUint8 && is_floating(port.dtype);
+    fail(ErrorKind::kBadInput, "input {0} is {1}, but the model takes {2}.\nConvert it to {2}{3}.",
+         quote(port.name), dtype_name(tensor->dtype), dtype_name(port.dtype),
+         pixels ? ", and scale it as in training (usually by 1/255)" : "");
+  }
+  if (!suits(port, tensor->shape)) {
+    fail(ErrorKind::kBadInput, "input {} has shape {}, but the model takes {}.\n{}",
+         quote(port.name), to_string(tensor->shape), port.shape_text(),
+         shape_advice(port, tensor->shape));
+  }
+  return value;
+}
+
+void check_output(const Port& port, const Value& value) {
+  const auto* tensor = value.as<Tensor>();
+  if (tensor == nullptr || tensor->dtype != port.dtype) {
+    fail(ErrorKind::kBadInput,
+         "output {0} is bound to {1}, but the model gives {2}. Bind a tensor of {2}.",
+         quote(port.name), tensor != nullptr ? dtype_name(tensor->dtype) : value.kind_name(),
+         dtype_name(port.dtype));
+  }
+  if (!elements_are_distinct(*tensor)) {
+    fail(ErrorKind::kBadInput,
+         "output {} is bound to a tensor whose strides {} make elements share memory. Bind a dense "
+         "one.",
+         quote(port.name), to_string(tensor->strides));
+  }
+}
+
+bool may_overlap(const Tensor& a, const Tensor& b) {
+  if (a.count() == 0 || b.count() == 0) return false;
+  const Extent first = extent_of(a);
+  const Extent second = extent_of(b);
+  return first.begin < second.end && second.begin < first.end;
+}
+
+}  // namespace rush

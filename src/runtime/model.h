@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "graph/graph.h"
+#include "ops/op.h"
+
+namespace rush {
+
+struct ModelOptions {
+  std::string name = "model";  // for messages
+  int threads = 0;             // 0 chooses
+  bool plain = false;
+  std::string instruction_set;  // empty takes the best
+};
+
+// An optimised graph with its packed weights. Any number of sessions may use it at once.
+class Model {
+ public:
+  // Throws for options that cannot be met, so that this can be told before a file is read.
+  static void check(const ModelOptions& options);
+  Model(Graph graph, const ModelOptions& options);
+
+  const std::string& name() const { return name_; }
+  const Graph& graph() const { return graph_; }
+  const ops::Cpu& cpu() const { return cpu_; }
+  ThreadPool& pool() const { return pool_; }
+  size_t weight_bytes() const { return weight_bytes_; }
+  // Whether an input's elements, and not only its shape, decide the plan.
+  bool plans_by_value(size_t input) const { return plans_by_value_[input]; }
+
+ private:
+  std::string name_;
+  Graph graph_;
+  ops::Cpu cpu_;
+  size_t weight_bytes_;
+  std::vector<bool> plans_by_value_;
+  mutable ThreadPool pool_;
+};
+
+}  // namespace rush

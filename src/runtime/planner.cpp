@@ -1,0 +1,258 @@
+// The second half of planning: a place for every value, and the steps.
+//
+// Each operator asks for the layout that it computes best in, and gets it in the first of these
+// places that fits: the caller's output, its slice of a later concatenation, an input that dies
+// here, or new memory in the arena. A copy is made only where a reader needs another layout.
+
+#include "runtime/planner.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/memory.h"
+#include "ops/movement.h"
+#include "plan/arena.h"
+#include "runtime/schedule.h"
+
+namespace rush {
+namespace {
+
+// How many concatenations deep a producer may write; the search recurses.
+constexpr int kDeepestNesting = 64;
+
+class Planner final : public ops::StepBuilder {
+ public:
+  Planner(const Model& model, Schedule schedule)
+      : model_(model), schedule_(std::move(schedule)), slots_(schedule_.values.size()) {}
+
+  Plan build(std::span<const Tensor* const> inputs, std::span<const Tensor* const> outputs) {
+    find_readers();
+    const Graph& graph = model_.graph();
+    for (size_t i = 0; i < outputs.size(); ++i) add_output(i, outputs[i]);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      place(graph.arguments[i],
+            {*inputs[i], inputs[i]->strides, add_buffer(Buffer::Kind::kInput, i)});
+    }
+    for (const ValueId result : graph.body.results) {
+      if (slots_[result].view || schedule_.values[result].known) deliver(result);
+    }
+    for (const Schedule::Call& call : schedule_.calls) add_steps(call);
+    lay_out_memory();
+    return std::move(plan_);
+  }
+
+  size_t count() const override { return call_->inputs.size(); }
+  const TensorType* find(size_t index) const override { return schedule_.type_of(*call_, index); }
+  const Tensor* known(size_t index) const override { return schedule_.elements_of(*call_, index); }
+  const ops::Cpu& cpu() const override { return model_.cpu(); }
+  const TensorType& output_type(size_t index) const override {
+    return type_of(call_->outputs[index]);
+  }
+  View input(size_t index) override { return view_of(call_->inputs[index]); }
+  void alias(size_t index, View view) override { place(call_->outputs[index], std::move(view)); }
+
+  View output(size_t index, const Layout& layout,
+              std::initializer_list<size_t> overwritable) override {
+    const ValueId value = call_->outputs[index];
+    if (!slots_[value].view && !place_at_destination(value, layout, 0)) {
+      const std::optional<View> dying = find_dying_input(type_of(value), layout, overwritable);
+      place(value, dying ? *dying : temporary(type_of(value), layout.order));
+    }
+    return view_of(value);
+  }
+
+  View temporary(const TensorType& type, DimSpan order) override {
+    check_shape(type.shape);
+    const Address address = add_buffer(Buffer::Kind::kArena, 0);
+    states_.back().life = {type.bytes(), now_, now_};
+    return {type, dense_strides(type.shape, order), address};
+  }
+
+  View constant(Tensor tensor) override {
+    View view{tensor, tensor.strides, add_buffer(Buffer::Kind::kConstant, plan_.constants.size())};
+    plan_.constants.push_back(std::move(tensor));
+    return view;
+  }
+
+  void emit(Step step) override {
+    static const Origin kOutputOrigin{.name = "output", .operation = "Copy"};
+    plan_.scratch_bytes = std::max(plan_.scratch_bytes, step.scratch_bytes);
+    Plan::Entry& entry = plan_.steps.emplace_back(Plan::Entry{std::move(step), &kOutputOrigin});
+    if (call_ == nullptr) return;
+    entry.origin = call_->origin;
+    entry.input_shape = shape(0);
+    entry.output_shape = output_type(0).shape;
+  }
+
+ protected:
+  std::vector<View>& copies_of(size_t index) override {
+    return slots_[call_->inputs[index]].copies;
+  }
+  void keep_alive(const View& view) override { states_[view.address.buffer].life.last = now_; }
+
+ private:
+  struct Part {
+    ValueId whole;
+    size_t axis;
+    int64_t first;
+  };
+  struct Slot {
+    std::optional<View> view;
+    std::vector<View> copies;
+    int readers = 0;
+    std::vector<View> outputs;  // the caller's tensors that it is still to be delivered to
+    std::optional<Part> part;   // of the first concatenation that reads it
+  };
+  struct BufferState {
+    Lifetime life;
+    int pending_reads = 0;  // by later nodes and this one, through any view
+  };
+
+  const TensorType& type_of(ValueId value) const { return schedule_.values[value].tensor; }
+  bool is_read_in_runs(ValueId value) const {
+    return value != kAbsent && !schedule_.values[value].known;
+  }
+
+  Address add_buffer(Buffer::Kind kind, size_t place) {
+    plan_.buffers.push_back({kind, place});
+    states_.emplace_back();
+    return {.buffer = static_cast<int32_t>(states_.size() - 1)};
+  }
+
+  void find_readers() {
+    for (const Schedule::Call& call : schedule_.calls) {
+      for (const ValueId input : call.inputs) {
+        if (is_read_in_runs(input)) ++slots_[input].readers;
+      }
+      const auto* concat = dynamic_cast<const ops::Concat*>(call.op);
+      if (concat == nullptr) continue;
+      Part part{call.outputs[0], resolve_axis(concat->axis, type_of(call.outputs[0]).rank()), 0};
+      for (const ValueId input : call.inputs) {
+        if (!slots_[input].part) slots_[input].part = part;
+        part.first += type_of(input).shape[part.axis];
+      }
+    }
+  }
+
+  void add_output(size_t index, const Tensor* bound) {
+    const ValueId value = model_.graph().body.results[index];
+    const TensorType& type = type_of(value);
+    const bool usable = bound != nullptr && bound->shape == type.shape;
+    slots_[value].outputs.push_back({type, usable ? bound->strides : dense_strides(type.shape),
+                                     add_buffer(Buffer::Kind::kOutput, index)});
+    plan_.outputs.push_back(type);
+  }
+
+  void place(ValueId value, View view) {
+    states_[view.address.buffer].pending_reads += slots_[value].readers;
+    slots_[value].view = std::move(view);
+  }
+
+  // A value that has no place yet is a constant.
+  const View& view_of(ValueId value) {
+    std::optional<View>& view = slots_[value].view;
+    if (!view) view = constant(schedule_.values[value].tensor);
+    keep_alive(*view);
+    return *view;
+  }
+
+  // Puts a value where it would otherwise be copied to later, if the layout allows.
+  bool place_at_destination(ValueId value, const Layout& layout, int depth) {
+    const Slot& slot = slots_[value];
+    if (!slot.outputs.empty() && slot.outputs[0].fits(layout)) {
+      place(value, slot.outputs[0]);
+      return true;
+    }
+    if (!slot.part || depth == kDeepestNesting) return false;
+    const Part part = *slot.part;
+    const auto share = [&](const View& whole) {
+      return whole.sliced(part.axis, part.first, type_of(value).shape[part.axis]);
+    };
+    if (!slots_[part.whole].view) {
+      const TensorType& whole = type_of(part.whole);
+      if (!share({whole, dense_strides(whole.shape, layout.order)}).fits(layout)) return false;
+      if (!place_at_destination(part.whole, layout, depth + 1)) {
+        place(part.whole, temporary(whole, layout.order));
+      }
+    }
+    const View view = share(view_of(part.whole));
+    if (view.fits(layout)) place(value, view);
+    return slot.view.has_value();
+  }
+
+  // An input that fills a buffer which nothing reads but this node's `overwritable` inputs.
+  std::optional<View> find_dying_input(const TensorType& type, const Layout& layout,
+                                       std::initializer_list<size_t> overwritable) {
+    for (const size_t index : overwritable) {
+      if (!has(index) || *find(index) != type) continue;
+      const View view = input(index);
+      const BufferState& state = states_[view.address.buffer];
+      const auto reads = std::ranges::count_if(overwritable, [&](size_t other) {
+        return has(other) && input(other).same_elements(view);
+      });
+      if (plan_.buffers[view.address.buffer].kind == Buffer::Kind::kArena &&
+          state.pending_reads == reads && state.life.bytes == type.bytes() &&
+          view.fits(Layout::dense(layout.order))) {
+        return view;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void deliver(ValueId value) {
+    for (const View& output : std::exchange(slots_[value].outputs, {}))
+      copy(view_of(value), output);
+  }
+
+  void add_steps(const Schedule::Call& call) {
+    call_ = &call;
+    ++now_;
+    const auto is_empty = [&](ValueId value) { return type_of(value).count() == 0; };
+    try {
+      if (!std::ranges::all_of(call.outputs, is_empty)) call.op->plan(*this);
+    } catch (Error& error) {
+      error.add_place(call.origin->describe());
+      throw;
+    }
+    for (const ValueId input : call.inputs) {
+      if (is_read_in_runs(input)) --states_[view_of(input).address.buffer].pending_reads;
+    }
+    for (const ValueId output : call.outputs) {
+      const TensorType& type = type_of(output);
+      if (!slots_[output].view) place(output, temporary(type, row_major_order(type.rank())));
+      deliver(output);
+    }
+  }
+
+  void lay_out_memory() {
+    std::vector<Lifetime> lives;
+    for (size_t i = 0; i < states_.size(); ++i) {
+      if (plan_.buffers[i].kind == Buffer::Kind::kArena) lives.push_back(states_[i].life);
+    }
+    const ArenaLayout arena = lay_out_arena(lives);
+    auto offset = arena.offsets.begin();
+    for (Buffer& buffer : plan_.buffers) {
+      if (buffer.kind == Buffer::Kind::kArena) buffer.place = *offset++;
+    }
+    plan_.arena_bytes = arena.bytes;
+    plan_.scratch_bytes = round_up(static_cast<int64_t>(plan_.scratch_bytes), kCacheLine);
+  }
+
+  const Model& model_;
+  Schedule schedule_;
+  std::vector<Slot> slots_;          // by ValueId
+  std::vector<BufferState> states_;  // by buffer
+  Plan plan_;
+  const Schedule::Call* call_ = nullptr;
+  size_t now_ = 0;
+};
+
+}  // namespace
+
+Plan make_plan(const Model& model, std::span<const Tensor* const> inputs,
+               std::span<const Tensor* const> outputs) {
+  return Planner(model, make_schedule(model, inputs)).build(inputs, outputs);
+}
+
+}  // namespace rush

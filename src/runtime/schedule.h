@@ -1,0 +1,37 @@
+#pragma once
+
+// The first half of planning: every value's shape, and the nodes that are left to run once shape
+// arithmetic is folded and branches are chosen.
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ops/op.h"
+#include "runtime/model.h"
+
+namespace rush {
+
+struct Schedule {
+  struct ValueState {
+    Tensor tensor;  // has elements only if `known`
+    bool known = false;
+  };
+  struct Call {
+    const ops::Op* op;
+    std::span<const ValueId> inputs;
+    std::span<const ValueId> outputs;
+    const Origin* origin;
+  };
+
+  std::vector<ValueState> values;  // by ValueId
+  std::vector<Call> calls;
+
+  const TensorType* type_of(const Call& call, size_t input) const;
+  const Tensor* elements_of(const Call& call, size_t input) const;
+};
+
+// The inputs must have passed check_input. The result refers to the model.
+Schedule make_schedule(const Model& model, std::span<const Tensor* const> inputs);
+
+}  // namespace rush
