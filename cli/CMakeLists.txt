@@ -6,7 +6,8 @@ rush_use_stb()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
 add_library(rushlight_cli STATIC ${sources})
-target_include_directories(rushlight_cli PUBLIC . "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(rushlight_cli PUBLIC
+                           "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_cli PRIVATE
                            $<TARGET_PROPERTY:rushlight,INTERFACE_COMPILE_DEFINITIONS>)
 target_link_libraries(rushlight_cli PUBLIC rush::fmt rush::cli11 rush::json rush::stb
