@@ -8,6 +8,7 @@
 #include "results/output_file.h"
 #include "rushlight/rushlight.h"
 #include "support/failure.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace rushlight::cli {
@@ -57,6 +58,7 @@ class Parser {
                        app_.get_subcommands().front()->get_name());
     }
     if (app_.get_subcommands().empty()) fail_without_command("");
+    check_for_loose_numbers();
     if (normalization_) apply_normalization(*normalization_, options_.picture);
     return options_;
   }
@@ -67,6 +69,18 @@ class Parser {
   [[noreturn]] static void fail_without_command(std::string_view first) {
     fail<UsageError>("{}. Begin with run, inspect, bench or profile, or see `rushlight --help`.",
                      first.empty() ? "no command was given" : quote(first) + " is not a command");
+  }
+
+  // After `--mean 0.5 0.4 0.4`, the last two would be taken for files.
+  void check_for_loose_numbers() const {
+    for (Text input : options_.inputs) {
+      if (parse_number(input) && !file_exists(input)) {
+        fail<UsageError>(
+            "{} is a number, not a file. Join a flag's numbers, as in --mean 0.5,0.4,0.4 or --size "
+            "640x480.",
+            printable(input));
+      }
+    }
   }
 
   CLI::Option* add(Text flag, Text value, Text help, const std::function<void(Text)>& take) {

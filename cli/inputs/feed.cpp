@@ -64,6 +64,7 @@ std::vector<Signature> Feed::signatures() const {
 
 std::string Feed::names() const {
   std::vector<std::string> quoted;
+  quoted.reserve(inputs.size());
   for (const Input& input : inputs) quoted.push_back(quote(input.declared.name));
   return quoted.empty() ? "none" : join(quoted);
 }

@@ -52,8 +52,9 @@ void give(Input& input, Value tensor, const std::string& account) {
 // Arrays go to the inputs of their names. Failing any, one array is as good as a .npy file, and
 // those that numpy.savez named itself go in order.
 void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
-  std::vector<std::string> names;
-  for (size_t i = 0; i < arrays.item_count(); ++i) names.emplace_back(arrays.key(i).as_string());
+  std::vector<std::string> names(arrays.item_count());
+  for (size_t index = 0; index < names.size(); ++index)
+    names[index] = arrays.key(index).as_string();
   const auto is_wanted = [&](const std::string& name) {
     return argument.name ? name == *argument.name : feed.find(name) != nullptr;
   };
@@ -115,6 +116,7 @@ void feed_file(Feed& feed, const Argument& argument, const PictureOptions& optio
 
 void feed_files(Feed& feed, const Options& options) {
   std::vector<Argument> arguments;
+  arguments.reserve(options.inputs.size());
   for (const std::string& text : options.inputs) arguments.push_back(parse_argument(text, feed));
   // Those with names go first, so that the rest take the inputs left over.
   for (const bool named : {true, false}) {

@@ -15,11 +15,25 @@ namespace {
 
 constexpr Size kAssumedSize = {224, 224};
 constexpr int64_t kAssumedChannels = 3;
+// A slip of the finger in --shape must not take all memory.
+constexpr uint64_t kMostElements = 1'000'000'000;
+
+void check_element_count(Dims shape) {
+  double count = 1;
+  for (const int64_t size : shape) count *= static_cast<double>(size);
+  if (count > kMostElements) {
+    fail(
+        "an input of {:.3g} elements is past the limit of {} for made-up ones. Give a smaller "
+        "--shape.",
+        count, format_count(kMostElements));
+  }
+}
 
 // Floats lie in 0..1 and bytes in 0..255, as a picture's do. Other numbers are 1, which is harmless
 // as an index, a length, a mask or a divisor.
 Value random_tensor(rush_dtype dtype, Dims shape, std::mt19937& random) {
-  const Value tensor = Value::zeros(dtype, shape);
+  check_element_count(shape);
+  Value tensor = Value::zeros(dtype, shape);
   const auto fill = [&]<class T>(T /*type*/, auto draw) {
     std::generate_n(static_cast<T*>(tensor.tensor().data), tensor.element_count(),
                     [&] { return static_cast<T>(draw()); });

@@ -74,8 +74,8 @@ Picture fit_size(Picture picture, Size size, const PictureOptions& options, Acco
     fail("a picture of {}x{} is past the limit of {} pixels. Give the input as a .npy file.",
          size.width, size.height, format_count(kMostPixels));
   }
-  const Size whole = options.crop ? size_before_crop(picture, size, *options.crop) : size;
-  if (whole != Size(picture)) {
+  const Size whole = options.crop ? size_before_crop(picture.size(), size, *options.crop) : size;
+  if (whole != picture.size()) {
     const bool distorted =
         !options.crop && picture.width * size.height != picture.height * size.width;
     account.push_back(fmt::format("{} to {}x{} ({})", distorted ? "stretched" : "resized",
@@ -96,7 +96,7 @@ struct ChannelRule {
 // Alpha is left alone unless it has a number of its own.
 double number_for(size_t channel, size_t channels, const std::vector<double>& numbers,
                   double neutral) {
-  if (numbers.size() > channels || (numbers.size() == 2 && channels > 2)) {
+  if (numbers.size() > channels) {
     fail(
         "{} numbers were given to normalise with, but the model takes {}. Give --mean and --std "
         "one number each{}.",
@@ -129,7 +129,9 @@ std::vector<ChannelRule> channel_rules(const Picture& picture, const Signature& 
   if (!options.mean.empty()) account.push_back("minus " + format_numbers(options.mean));
   if (!options.deviation.empty()) account.push_back("over " + format_numbers(options.deviation));
   if (!options.range && std::ranges::any_of(options.mean, [](double mean) { return mean > 1; })) {
-    warn("--mean is above 1, but the picture's values are 0..1. Add --input-range 0..255?");
+    warn(
+        "--mean is above 1, but the picture's values are 0..1. If it is meant for 0..255, add "
+        "--input-range 0..255.");
   }
 
   std::vector<ChannelRule> rules;
@@ -185,7 +187,7 @@ FittedPicture fit_picture(DecodedPicture decoded, const Signature& input,
   if (decoded.turned) account.emplace_back("turned upright as its EXIF data asks");
 
   if (options.size) check_size_is_free(*options.size, target.size(), input);
-  const Size size = options.size.value_or(choose_size(picture, target.size()));
+  const Size size = options.size.value_or(choose_size(picture.size(), target.size()));
   picture = fit_channels(std::move(picture), target.channels(), account);
   picture = fit_size(std::move(picture), size, options, account);
   const std::vector<ChannelRule> rules = channel_rules(picture, input, options, account);

@@ -64,15 +64,12 @@ DecodedPicture decode_picture(std::string_view file, const std::string& path) {
   if (!container.complete) {
     fail("{}: the picture is cut off. Copy or download it again.", printable(path));
   }
+  if (!container.size.within_limit()) {
+    fail("{}: a picture of {}x{} is past the limit of {} pixels. Make it smaller first.",
+         printable(path), container.size.width, container.size.height, format_count(kMostPixels));
+  }
   const auto* bytes = reinterpret_cast<const stbi_uc*>(file.data());
   const auto size = static_cast<int>(file.size());
-  int width = 0;
-  int height = 0;
-  if (stbi_info_from_memory(bytes, size, &width, &height, nullptr) != 0 &&
-      !Size{width, height}.within_limit()) {
-    fail("{}: a picture of {}x{} is past the limit of {} pixels. Make it smaller first.",
-         printable(path), width, height, format_count(kMostPixels));
-  }
   Picture picture = stbi_is_16_bit_from_memory(bytes, size) != 0
                         ? decode_with<stbi_us>(stbi_load_16_from_memory, bytes, size, path)
                         : decode_with<stbi_uc>(stbi_load_from_memory, bytes, size, path);

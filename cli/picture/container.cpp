@@ -48,6 +48,8 @@ int exif_orientation(std::string_view tiff) {
 Container read_jpeg(std::string_view file) {
   constexpr uint32_t kPadding = 0xffff;
   constexpr uint32_t kExifSegment = 0xffe1;
+  constexpr uint32_t kBaselineFrame = 0xffc0;
+  constexpr uint32_t kProgressiveFrame = 0xffc2;
   constexpr uint32_t kStartOfScan = 0xffda;
   Container container;
   for (std::string_view rest = after(file, 2); !rest.empty();) {
@@ -64,6 +66,8 @@ Container read_jpeg(std::string_view file) {
     const std::string_view content = after(after(rest, 2).substr(0, size), 2);
     if (marker == kExifSegment && content.starts_with(kExifMark)) {
       container.orientation = exif_orientation(content);
+    } else if (marker >= kBaselineFrame && marker <= kProgressiveFrame) {
+      container.size = {number(content, 3, 2), number(content, 1, 2)};
     }
     rest = after(rest, 2 + size);
   }
@@ -76,6 +80,7 @@ Container read_png(std::string_view file) {
   for (std::string_view rest = after(file, 8); rest.size() >= 8 && !container.complete;) {
     const uint32_t size = number(rest, 0, 4);
     const std::string_view type = rest.substr(4, 4);
+    if (type == "IHDR") container.size = {number(rest, 8, 4), number(rest, 12, 4)};
     if (type == "eXIf") container.orientation = exif_orientation(rest.substr(8, size));
     container.complete = type == "IEND";
     rest = after(rest, kFraming + size);

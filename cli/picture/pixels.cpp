@@ -48,7 +48,7 @@ uint64_t luma(const Rgba& pixel) {
 
 Picture upright(const Picture& stored, int orientation) {
   const Orientation& how = kOrientations.at(static_cast<size_t>(orientation - 1));
-  const Size size = how.transposed ? Size{stored.height, stored.width} : Size(stored);
+  const Size size = how.transposed ? Size{stored.height, stored.width} : stored.size();
   Picture shown(size, stored.channels, stored.white);
   for (int64_t y = 0; y < stored.height; ++y) {
     const int64_t down = how.bottom_to_top ? stored.height - 1 - y : y;
@@ -72,7 +72,7 @@ bool has_transparency(const Picture& picture) {
 
 Picture with_channels(Picture picture, size_t channels) {
   if (picture.channels == channels) return picture;
-  Picture result(picture, channels, picture.white);
+  Picture result(picture.size(), channels, picture.white);
   for (size_t index = 0; index < picture.pixel_count(); ++index) {
     Rgba pixel = read_pixel(picture, index);
     if (channels < 4 && pixel[3] != picture.white) pixel = over_white(pixel, picture.white);

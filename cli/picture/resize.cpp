@@ -103,7 +103,7 @@ void scale_by_alpha(Picture& picture, bool undo) {
 }  // namespace
 
 Picture resize(Picture picture, Size whole, Size kept, Filter filter) {
-  if (whole == Size(picture) && kept == whole) return picture;
+  if (whole == picture.size() && kept == whole) return picture;
   const std::vector<Taps> columns = plan_axis(picture.width, whole.width, kept.width, filter);
   const std::vector<Taps> rows = plan_axis(picture.height, whole.height, kept.height, filter);
   const int64_t top = rows.front().first;

@@ -15,6 +15,8 @@ constexpr Range kByte = {0, 255};
 // than kSlack of its span outside it, and none more than a whole span.
 constexpr double kSlack = 0.1;
 constexpr double kStrayShare = 0.02;
+// Floats that stay below this are depths or scores sooner than a very dark picture of 0..255.
+constexpr double kDimmestByte = 64;
 
 bool fits(const Planes& planes, Range range) {
   const Statistics& seen = planes.statistics;
@@ -34,9 +36,9 @@ std::optional<Range> usual_range(const Planes& planes) {
   if (!is_floating(planes.dtype) && planes.statistics.max > 1) {
     return fits(planes, kByte) ? std::optional(kByte) : std::nullopt;
   }
-  for (const Range range : {kUnit, kSigned, kByte}) {
-    if (fits(planes, range)) return range;
-  }
+  if (fits(planes, kUnit)) return kUnit;
+  if (fits(planes, kSigned)) return kSigned;
+  if (planes.statistics.max >= kDimmestByte && fits(planes, kByte)) return kByte;
   return std::nullopt;
 }
 

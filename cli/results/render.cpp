@@ -16,7 +16,7 @@ namespace rushlight::cli {
 namespace {
 
 // In levels out of 255: darker than this looks black, and less contrast than this looks flat.
-constexpr uint16_t kDarkest = 24;
+constexpr uint16_t kDarkest = 32;
 constexpr uint16_t kLeastContrast = 8;
 
 uint16_t to_level(double fraction) {

@@ -1,5 +1,6 @@
 #include "support/unicode.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -92,9 +93,11 @@ std::u32string decode_text(std::string_view bytes) {
       return decode_wide(bytes.substr(encoding.mark.size()), encoding);
     }
   }
-  // Unmarked UTF-16 shows in the zero half of its line breaks.
+  // Unmarked UTF-16 has many zero bytes, and shows its order in those of its line breaks.
   const size_t line_end = bytes.find_first_of("\r\n");
-  if (line_end != std::string_view::npos && bytes.size() % 2 == 0 && bytes[line_end ^ 1U] == '\0') {
+  const bool wide =
+      bytes.size() % 2 == 0 && std::ranges::count(bytes, '\0') > std::ssize(bytes) / 4;
+  if (wide && line_end != std::string_view::npos && bytes[line_end ^ 1U] == '\0') {
     return decode_wide(bytes, line_end % 2 == 0 ? kUtf16Little : kUtf16Big);
   }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
