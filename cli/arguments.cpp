@@ -4,12 +4,12 @@
 #include <functional>
 #include <optional>
 
+#include "common/failure.h"
+#include "common/files.h"
+#include "common/text.h"
 #include "option_values.h"
 #include "results/output_file.h"
 #include "rushlight/rushlight.h"
-#include "support/failure.h"
-#include "support/files.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

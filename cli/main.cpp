@@ -6,9 +6,9 @@
 
 #include "arguments.h"
 #include "commands/commands.h"
+#include "common/failure.h"
 #include "reports/json.h"
 #include "reports/text.h"
-#include "support/failure.h"
 
 namespace rushlight::cli {
 namespace {

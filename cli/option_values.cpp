@@ -4,8 +4,8 @@
 #include <cmath>
 #include <optional>
 
-#include "support/failure.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {

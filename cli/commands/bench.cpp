@@ -1,6 +1,6 @@
 #include "commands/commands.h"
 #include "commands/job.h"
-#include "support/measure.h"
+#include "common/measure.h"
 
 namespace rushlight::cli {
 namespace {

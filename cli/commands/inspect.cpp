@@ -4,8 +4,8 @@
 
 #include "commands/commands.h"
 #include "commands/job.h"
+#include "common/text.h"
 #include "inputs/made_up.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "common/text.h"
 #include "inputs/from_files.h"
 #include "inputs/made_up.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

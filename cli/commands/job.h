@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "common/measure.h"
 #include "inputs/feed.h"
 #include "options.h"
 #include "reports/reports.h"
 #include "rushlight/rushlight.hpp"
-#include "support/measure.h"
 
 namespace rushlight::cli {
 

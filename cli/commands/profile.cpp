@@ -2,9 +2,9 @@
 
 #include "commands/commands.h"
 #include "commands/job.h"
+#include "common/files.h"
+#include "common/measure.h"
 #include "reports/json.h"
-#include "support/files.h"
-#include "support/measure.h"
 
 namespace rushlight::cli {
 namespace {

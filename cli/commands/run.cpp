@@ -3,11 +3,11 @@
 
 #include "commands/commands.h"
 #include "commands/job.h"
+#include "common/failure.h"
+#include "common/files.h"
+#include "common/measure.h"
+#include "common/text.h"
 #include "results/labels.h"
-#include "support/failure.h"
-#include "support/files.h"
-#include "support/measure.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include "inputs/feed.h"
 
-#include "support/failure.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 

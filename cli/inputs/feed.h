@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "common/tensors.h"
 #include "rushlight/rushlight.hpp"
-#include "support/tensors.h"
 
 namespace rushlight::cli {
 

@@ -4,12 +4,12 @@
 #include <optional>
 #include <utility>
 
+#include "common/failure.h"
+#include "common/file_kind.h"
+#include "common/files.h"
+#include "common/text.h"
 #include "inputs/picture_input.h"
 #include "picture/codec.h"
-#include "support/failure.h"
-#include "support/file_kind.h"
-#include "support/files.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <random>
 
+#include "common/failure.h"
+#include "common/text.h"
 #include "inputs/picture_input.h"
 #include "picture/layout.h"
-#include "support/failure.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

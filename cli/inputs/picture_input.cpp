@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "common/failure.h"
+#include "common/text.h"
 #include "picture/layout.h"
 #include "picture/pixels.h"
 #include "picture/resize.h"
-#include "support/failure.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <string>
 
+#include "common/tensors.h"
 #include "options.h"
 #include "picture/codec.h"
 #include "rushlight/rushlight.hpp"
-#include "support/tensors.h"
 
 namespace rushlight::cli {
 

@@ -8,10 +8,10 @@
 #include <new>
 #include <vector>
 
+#include "common/failure.h"
+#include "common/text.h"
 #include "picture/container.h"
 #include "picture/pixels.h"
-#include "support/failure.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

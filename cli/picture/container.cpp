@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "support/file_kind.h"
+#include "common/file_kind.h"
 
 namespace rushlight::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "common/tensors.h"
 #include "results/output_file.h"
 #include "results/ranking.h"
-#include "support/tensors.h"
 
 // What each command found. text.h spells it for people and json.h for programs. Times are in
 // milliseconds.

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "common/text.h"
 #include "inputs/made_up.h"
 #include "reports/table.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

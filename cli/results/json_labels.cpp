@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/failure.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include <set>
 #include <utility>
 
+#include "common/failure.h"
+#include "common/file_kind.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "common/unicode.h"
 #include "results/json_labels.h"
-#include "support/failure.h"
-#include "support/file_kind.h"
-#include "support/files.h"
-#include "support/text.h"
-#include "support/unicode.h"
 
 namespace rushlight::cli {
 namespace {

@@ -3,10 +3,10 @@
 #include <numeric>
 #include <utility>
 
+#include "common/failure.h"
+#include "common/files.h"
+#include "common/text.h"
 #include "picture/codec.h"
-#include "support/failure.h"
-#include "support/files.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

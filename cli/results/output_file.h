@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "common/tensors.h"
 #include "results/render.h"
 #include "rushlight/rushlight.hpp"
-#include "support/tensors.h"
 
 // The file that -o names.
 namespace rushlight::cli {

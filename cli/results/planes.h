@@ -2,9 +2,9 @@
 
 #include <cstddef>
 
+#include "common/tensors.h"
 #include "picture/picture.h"
 #include "rushlight/rushlight.hpp"
-#include "support/tensors.h"
 
 namespace rushlight::cli {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "support/failure.h"
-#include "support/tensors.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/tensors.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -7,10 +7,10 @@
 #include <set>
 #include <utility>
 
+#include "common/failure.h"
+#include "common/text.h"
 #include "results/guess_range.h"
 #include "results/planes.h"
-#include "support/failure.h"
-#include "support/text.h"
 
 namespace rushlight::cli {
 namespace {

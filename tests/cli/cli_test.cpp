@@ -7,15 +7,15 @@
 #include <random>
 #include <string>
 
+#include "common/failure.h"
+#include "common/measure.h"
+#include "common/tensors.h"
+#include "common/text.h"
+#include "common/unicode.h"
 #include "picture/codec.h"
 #include "picture/container.h"
 #include "picture/resize.h"
 #include "results/render.h"
-#include "support/failure.h"
-#include "support/measure.h"
-#include "support/tensors.h"
-#include "support/text.h"
-#include "support/unicode.h"
 
 // The parts that sanitizers should see. tests/python/cli holds the command against Pillow and
 // NumPy.

@@ -1,4 +1,4 @@
-#include "support/measure.h"
+#include "common/measure.h"
 
 #include <algorithm>
 #include <cmath>

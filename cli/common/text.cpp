@@ -1,4 +1,4 @@
-#include "support/text.h"
+#include "common/text.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "support/unicode.h"
+#include "common/unicode.h"
 
 namespace rushlight::cli {
 namespace {

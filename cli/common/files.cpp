@@ -1,4 +1,4 @@
-#include "support/files.h"
+#include "common/files.h"
 
 #include <cerrno>
 #include <filesystem>
@@ -6,9 +6,9 @@
 #include <system_error>
 #include <utility>
 
-#include "support/failure.h"
-#include "support/file_kind.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/file_kind.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {

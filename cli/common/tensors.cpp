@@ -1,12 +1,12 @@
-#include "support/tensors.h"
+#include "common/tensors.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
 
-#include "support/failure.h"
-#include "support/text.h"
+#include "common/failure.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {

@@ -1,22 +1,22 @@
-#include "support/file_kind.h"
+#include "common/file_kind.h"
 
 #include <fmt/core.h>
 
 #include <array>
 
-#include "support/text.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 namespace {
 
 using namespace std::string_view_literals;
 
-struct Signature {
+struct Mark {
   size_t offset;
   std::string_view bytes;
   std::string_view name;
 };
-constexpr auto kOtherPictures = std::to_array<Signature>({
+constexpr auto kOtherPictures = std::to_array<Mark>({
     {8, "WEBP", "a WebP"},
     {4, "ftypavif", "an AVIF"},
     {4, "ftyphei", "a HEIC"},
@@ -54,11 +54,10 @@ std::optional<std::string> explain_bad_download(std::string_view head) {
 
 std::string explain_unusable_input(std::string_view head) {
   if (const auto explanation = explain_bad_download(head)) return *explanation;
-  for (const Signature& signature : kOtherPictures) {
-    if (head.size() > signature.offset &&
-        head.substr(signature.offset).starts_with(signature.bytes)) {
+  for (const Mark& mark : kOtherPictures) {
+    if (head.size() > mark.offset && head.substr(mark.offset).starts_with(mark.bytes)) {
       return fmt::format("this is {} picture, which is not supported. Convert it to JPEG or PNG.",
-                         signature.name);
+                         mark.name);
     }
   }
   return fmt::format("this is not a JPEG, PNG, .npy or .npz file: it begins {}. Give one of those.",

@@ -1,4 +1,4 @@
-#include "support/unicode.h"
+#include "common/unicode.h"
 
 #include <algorithm>
 #include <array>
