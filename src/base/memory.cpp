@@ -21,6 +21,7 @@ namespace {
 
 #ifdef RUSH_HUGE_PAGES
 constexpr size_t kHugePage = size_t{2} << 20U;
+constexpr size_t kSmallestMapped = size_t{64} << 10U;
 
 std::shared_ptr<std::byte> map_pages(size_t bytes) {
   // The slack for alignment is never touched, so it takes addresses and no memory.
@@ -44,6 +45,13 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
   void* block = operator new(bytes, kAlignment, std::nothrow);
   if (block == nullptr) fail_to_allocate(bytes);
   return {static_cast<std::byte*>(block), [](std::byte* p) { operator delete(p, kAlignment); }};
+}
+
+std::shared_ptr<std::byte> allocate_briefly(size_t bytes) {
+#ifdef RUSH_HUGE_PAGES
+  if (bytes >= kSmallestMapped) return map_pages(bytes);
+#endif
+  return allocate(bytes);
 }
 
 }  // namespace rush

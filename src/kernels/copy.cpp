@@ -1,7 +1,8 @@
 #include "kernels/copy.h"
 
 #include <cstring>
-#include <utility>
+
+#include "kernels/hints.h"
 
 namespace rush::kernels {
 namespace {
@@ -20,25 +21,35 @@ void copy_runs(const Plane& plane) {
   }
 }
 
-template <size_t Size>
-void copy_elements(const Plane& original) {
+// Columns is 0 where the count is known only at run time.
+template <size_t Size, int64_t Columns>
+void copy_columns(const Plane& plane) {
   constexpr auto kSize = static_cast<ptrdiff_t>(Size);
-  Plane plane = original;
-  if (plane.columns < kShortRun && plane.rows > plane.columns) {
-    std::swap(plane.rows, plane.columns);
-    for (Plane::Operand& operand : plane.operands)
-      std::swap(operand.row_stride, operand.column_stride);
-  }
   const Plane::Operand to = plane.operands[0];
   const Plane::Operand from = plane.operands[1];
-  for (int64_t row = 0; row < plane.rows; ++row) {
-    std::byte* target = static_cast<std::byte*>(to.data) + row * to.row_stride * kSize;
-    const std::byte* source =
-        static_cast<const std::byte*>(from.data) + row * from.row_stride * kSize;
-    for (int64_t i = 0; i < plane.columns; ++i) {
-      std::memcpy(target + i * to.column_stride * kSize, source + i * from.column_stride * kSize,
-                  Size);
+  const int64_t columns = Columns > 0 ? Columns : plane.columns;
+  auto* target = static_cast<std::byte*>(to.data);
+  const auto* source = static_cast<const std::byte*>(from.data);
+  for (int64_t row = 0, rows = plane.rows; row < rows; ++row) {
+    RUSH_UNROLL_FOUR for (int64_t i = 0; i < columns; ++i) {
+      std::memcpy(target + (row * to.row_stride + i * to.column_stride) * kSize,
+                  source + (row * from.row_stride + i * from.column_stride) * kSize, Size);
     }
+  }
+}
+
+// Rows as short as a picture's channels or a pixel shuffle's blocks are unrolled.
+template <size_t Size>
+void copy_elements(const Plane& plane) {
+  switch (plane.columns) {
+    case 2:
+      return copy_columns<Size, 2>(plane);
+    case 3:
+      return copy_columns<Size, 3>(plane);
+    case 4:
+      return copy_columns<Size, 4>(plane);
+    default:
+      return copy_columns<Size, 0>(plane);
   }
 }
 

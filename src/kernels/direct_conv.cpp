@@ -10,13 +10,14 @@ using Form = Filter::Form;
 // What can be counted on to stay in a core's second-level cache, in floats.
 constexpr int64_t kCachedFloats = int64_t{64} * 1024;
 
-WindowWalk::Options walk_options(const Filter& filter) {
-  if (filter.form() == Form::kDepthwise) return {.weights_per_tap = filter.groups};
+WindowWalk::Options walk_options(const Filter& filter, int bands) {
+  if (filter.form() == Form::kDepthwise) return {.weights_per_tap = filter.groups, .bands = bands};
   // A piece's inputs are read once for each panel, so they must stay in cache.
   const int64_t fitting = kCachedFloats / std::max<int64_t>(filter.inputs, 1);
   return {.piece_pixels = std::clamp<int64_t>(fitting, 60, WindowWalk::kMostPixels),
           .weights_per_tap = filter.inputs,
-          .join_taps = true};
+          .join_taps = true,
+          .bands = bands};
 }
 
 // In vector multiply-adds, of which a core does about two in a cycle.
@@ -35,16 +36,16 @@ const float* offset_or_null(const float* data, ptrdiff_t offset) {
 }  // namespace
 
 DirectConv::DirectConv(const KernelSet& kernels, const WindowGeometry& geometry,
-                       const Filter& filter, const Epilogue& epilogue)
+                       const Filter& filter, const Epilogue& epilogue, int threads)
     : kernels_(kernels),
       filter_(filter),
       epilogue_(epilogue),
-      walk_(geometry, walk_options(filter)),
-      columns_per_group_(filter.form() == Form::kPanels ? filter.panels() : 1),
-      columns_(filter.form() == Form::kDepthwise ? 1 : filter.groups * columns_per_group_),
       // Whichever is larger, the weights or the input, should be read only once.
       column_major_(filter.size() > kCachedFloats &&
-                    filter.size() > geometry.input_pixels() * filter.groups * filter.inputs) {
+                    filter.size() > geometry.input_pixels() * filter.groups * filter.inputs),
+      walk_(geometry, walk_options(filter, column_major_ ? 1 : threads)),
+      columns_per_group_(filter.form() == Form::kPanels ? filter.panels() : 1),
+      columns_(filter.form() == Form::kDepthwise ? 1 : filter.groups * columns_per_group_) {
   constexpr int64_t kCyclesPerStoredVector = 2;
   const int64_t stored = ceil_div(filter.groups * filter.outputs, kernels.lanes);
   cycles_ = walk_.tap_visits() * vectors_per_tap(filter, kernels.lanes) / 2 +
@@ -93,6 +94,7 @@ void DirectConv::run_columns(const ConvData& data, int64_t first, int64_t count,
                          ? filter_.groups
                          : std::min(panels * kPanel, filter_.outputs - panel * kPanel);
     block.depth = filter_.depth();
+    block.following_channels = filter_.outputs - panel * kPanel;
     kernel(block);
     column += panels;
   }

@@ -9,8 +9,9 @@ namespace rush::kernels {
 // Any convolution, and any matrix product, by its definition.
 class DirectConv {
  public:
+  // `threads` shapes the tasks alone; any team gives the same result.
   DirectConv(const KernelSet& kernels, const WindowGeometry& geometry, const Filter& filter,
-             const Epilogue& epilogue);
+             const Epilogue& epilogue, int threads);
 
   const char* name() const;
   size_t scratch_bytes() const { return walk_.scratch_bytes(); }
@@ -25,11 +26,11 @@ class DirectConv {
   const KernelSet& kernels_;
   Filter filter_;
   Epilogue epilogue_;
+  bool column_major_;
   WindowWalk walk_;
   // A task is a piece of the pixels times a column of the channels: a panel, or a thin group.
   int64_t columns_per_group_;
   int64_t columns_;
-  bool column_major_;
   int64_t cycles_;
 };
 

@@ -84,7 +84,13 @@ struct WindowBlock {
   int64_t tap_count;
   int64_t channels;  // of the output
   int64_t depth;     // weights per output channel
-  float divisor;     // for the average pool
+  // The channels from the block's first on that have weights, for prefetching.
+  int64_t following_channels;
+  // Unless 0, the taps come in rows of this many that are evenly spaced, and a pixel is usually
+  // `row_stride` of those spaces on from the one before.
+  int64_t row_taps;
+  int64_t row_stride;
+  float divisor;  // for the average pool
   Epilogue epilogue;
 };
 
@@ -128,9 +134,10 @@ struct WinogradProduct {
   int64_t depth;
   int64_t channels;  // of the panel's 16, those that matter
   bool accumulate;
-  // Compact weights that are needed next, fetched meanwhile: 9 runs of `depth` rows. May be null.
-  const float* upcoming;
-  ptrdiff_t upcoming_tap_stride;
+  // Cache lines that are needed next, to be fetched meanwhile. After them the list holds
+  // `depth / 4` more entries, which may repeat.
+  const float* const* upcoming;
+  int64_t upcoming_count;
 };
 
 struct WinogradOutput {

@@ -107,12 +107,33 @@ WindowWalk::Axis WindowWalk::split_transposed(const WindowAxis& axis) {
   return result;
 }
 
+void WindowWalk::cut_into_bands(int64_t outputs, int64_t bands, Axis& axis) {
+  std::vector<Span> parts;
+  for (int64_t band = 0; band < bands; ++band) {
+    for (Span span : axis.spans) {
+      const auto before = [&](int64_t later_band) {
+        return count_below(span.first_output, axis.output_step, span.count,
+                           outputs * later_band / bands);
+      };
+      const int64_t skipped = before(band);
+      span.count = before(band + 1) - skipped;
+      span.first_output += skipped * axis.output_step;
+      span.first_input += skipped * axis.input_step;
+      if (span.count > 0) parts.push_back(span);
+    }
+  }
+  axis.spans = std::move(parts);
+}
+
 WindowWalk::WindowWalk(WindowGeometry geometry, const Options& options)
     : geometry_(std::move(geometry)), options_(options), first_piece_{0}, tap_visits_(1) {
   std::vector<int64_t> region_pixels{1};
+  int64_t bands = options.bands;
   for (const WindowAxis& window : geometry_.axes) {
     axes_.push_back(geometry_.transposed ? split_transposed(window)
                                          : split_forward(window, geometry_.border));
+    if (bands > 1 && window.output >= bands)
+      cut_into_bands(window.output, std::exchange(bands, 1), axes_.back());
     std::vector<int64_t> finer;
     for (const int64_t pixels : region_pixels) {
       for (const Span& span : axes_.back().spans) finer.push_back(pixels * span.count);
@@ -146,6 +167,12 @@ void WindowWalk::Cursor::seek(int64_t piece, WindowBlock& block) {
   block.residual_offsets = residual_offsets_;
   block.taps = taps_;
   block.tap_count = tap_count_;
+  const Axis& row = walk_.axes_.back();
+  const Span& span = row.spans[spans_[walk_.axes_.size() - 1]];
+  // Only spans of one pixel have taps that a border has moved.
+  const bool slides = span.count > 1 && row.tap_input_step == 1 && !walk_.options_.join_taps;
+  block.row_taps = slides ? span.taps : 0;
+  block.row_stride = row.input_step;
 }
 
 void WindowWalk::Cursor::enter(int64_t region) {

@@ -57,6 +57,9 @@ class WindowWalk {
     int64_t weights_per_tap = 1;
     // Whether a tap is a run of `weights_per_tap` inputs, to be joined with a run that follows it.
     bool join_taps = false;
+    // The pieces run through this many bands of rows in turn. With one for each thread, a thread
+    // reads mostly what it wrote itself in the step before.
+    int64_t bands = 1;
   };
 
   WindowWalk(WindowGeometry geometry, const Options& options);
@@ -117,6 +120,7 @@ class WindowWalk {
   static Axis split_forward(const WindowAxis& axis, Border border);
   static Axis split_transposed(const WindowAxis& axis);
   static void split_line(const Span& line, const WindowAxis& window, Border border, Axis& axis);
+  static void cut_into_bands(int64_t outputs, int64_t bands, Axis& axis);
   int64_t piece_size(int64_t region_pixels) const;
 
   WindowGeometry geometry_;

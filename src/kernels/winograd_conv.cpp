@@ -1,43 +1,39 @@
 #include "kernels/winograd_conv.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <span>
 
 namespace rush::kernels {
 namespace {
 
-int64_t tune(const char* name, int64_t fallback) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : fallback;
-}
-
 constexpr int64_t kLineFloats = kCacheLine / sizeof(float);
-const int64_t kExpandedSliceDepth = tune("T_ES", 128);
-const int64_t kCompactSliceDepth = tune("T_CS", 64);
-// The transformed inputs of a block, in floats. With kept weights they stay in the second-level
-// cache; otherwise the block must be long, to spread the cost of transforming the weights.
-const int64_t kExpandedBlockFloats = tune("T_EB", 56) * 1024;
-const int64_t kCompactBlockFloats = tune("T_CB", 1024) * 1024;
-const int64_t kFewestBlockTiles = tune("T_FEW", 24);
-const int64_t kMostExpandedTiles = tune("T_ET", 24);
-const int64_t kMostCompactTiles = tune("T_CT", 72);
-const int64_t kLargestExpanded = tune("T_LE", 640) * 1024;
+constexpr int64_t kMostSliceDepth = 128;
+// With kept weights a block is short, so that it stays in the second-level cache. Otherwise it is
+// long, to spread the cost of transforming the weights, as far as a bound on its floats allows.
+constexpr int64_t kShortBlockTiles = 24;
+constexpr int64_t kLongBlockTiles = 72;
+constexpr int64_t kLongBlockFloats = int64_t{1} << 20;
+// In floats. A larger form comes from far memory, and gains nothing.
+constexpr int64_t kLargestExpanded = int64_t{640} << 10;
 
 // Measured cycles to transform one vector of channels, for one tile or one input channel.
-constexpr int64_t kInputCycles = 110;
-constexpr int64_t kOutputCycles = 100;
+constexpr int64_t kInputCycles = 130;
+constexpr int64_t kOutputCycles = 150;
 constexpr int64_t kWeightCycles = 50;
 
 // Even slices of whole cache lines.
-int64_t slice_depth_for(const Filter& filter, int64_t most) {
-  return std::min(filter.inputs,
-                  round_up(ceil_div(filter.inputs, ceil_div(filter.inputs, most)), kLineFloats));
+int64_t slice_depth_for(const Filter& filter) {
+  const int64_t slices = ceil_div(filter.inputs, kMostSliceDepth);
+  return std::min(filter.inputs, round_up(ceil_div(filter.inputs, slices), kLineFloats));
 }
 
 // An odd number of cache lines, so that the 36 matrices fall into different cache sets.
 int64_t position_stride_for(int64_t floats) {
   return (ceil_div(floats, kLineFloats) | 1) * kLineFloats;
 }
+
+// Entries past the end of a list of upcoming lines; see WinogradProduct.
+int64_t list_slack(int64_t depth) { return depth / 4; }
 
 int64_t line_count(const WindowAxis& axis) {
   const int64_t band = kWinogradTile * axis.dilation;
@@ -102,7 +98,7 @@ int64_t WinogradConv::expanded_size(const Filter& filter) {
 // [panel][slice][position][depth][16]: the order in which run() reads it.
 void WinogradConv::expand(const KernelSet& kernels, const Filter& filter, const float* packed,
                           float* expanded) {
-  const int64_t slice_depth = slice_depth_for(filter, kExpandedSliceDepth);
+  const int64_t slice_depth = slice_depth_for(filter);
   for (int64_t panel = 0; panel < filter.panels(); ++panel) {
     for (int64_t first = 0; first < filter.inputs; first += slice_depth) {
       const int64_t depth = std::min(slice_depth, filter.inputs - first);
@@ -115,7 +111,7 @@ void WinogradConv::expand(const KernelSet& kernels, const Filter& filter, const 
 
 bool WinogradConv::gains_from_expanding(const WindowGeometry& geometry, const Filter& filter) {
   // The kept form must be read often enough to be found in a cache.
-  return expanded_size(filter) <= kLargestExpanded && tile_count(geometry) > kMostCompactTiles;
+  return expanded_size(filter) <= kLargestExpanded && tile_count(geometry) > kLongBlockTiles;
 }
 
 WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geometry,
@@ -126,14 +122,14 @@ WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geome
       expanded_(expanded),
       cycles_(cycles(kernels, geometry, filter)),
       tiles_(tile_count(geometry)),
-      slice_depth_(slice_depth_for(filter, expanded ? kExpandedSliceDepth : kCompactSliceDepth)) {
+      slice_depth_(slice_depth_for(filter)) {
   for (int64_t image = 0; image < geometry.axes[0].output; ++image) {
     add_lines(geometry, 1, image, rows_);
   }
   add_lines(geometry, 2, 0, columns_);
-  const int64_t floats = expanded ? kExpandedBlockFloats : kCompactBlockFloats;
-  const int64_t most = std::clamp(floats / (kWinogradPositions * filter.inputs), kFewestBlockTiles,
-                                  expanded ? kMostExpandedTiles : kMostCompactTiles);
+  const int64_t fitting = kLongBlockFloats / (kWinogradPositions * filter.inputs);
+  const int64_t most =
+      expanded ? kShortBlockTiles : std::clamp(fitting, kShortBlockTiles, kLongBlockTiles);
   block_tiles_ =
       std::min(tiles_, round_up(ceil_div(tiles_, ceil_div(tiles_, most)), kernels.tile_rows));
 }
@@ -148,15 +144,68 @@ WinogradConv::Scratch WinogradConv::lay_out(float* memory) const {
   scratch.weights.data = scratch.inputs.data + ceil_div(filter_.inputs, slice_depth_) *
                                                    kWinogradPositions *
                                                    scratch.inputs.position_stride;
+  scratch.upcoming = reinterpret_cast<const float**>(
+      scratch.weights.data + kWinogradPositions * scratch.weights.position_stride);
   return scratch;
+}
+
+int64_t WinogradConv::most_upcoming() const {
+  if (!expanded_) return filter_.taps * slice_depth_;
+  return block_tiles_ * kWinogradTile * kWinogradTile *
+         (ceil_div(filter_.inputs, kLineFloats) + 2 * filter_.panels());
+}
+
+// What a block reads and writes that its neighbours above and to the left have not touched.
+int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
+                                       const float** lines) const {
+  const float** next = lines;
+  const auto add = [&](const float* pixel, int64_t channels) {
+    for (int64_t channel = 0; channel < channels; channel += kLineFloats) *next++ = pixel + channel;
+  };
+  const WinogradTiles tiles = block_of_tiles(block);
+  const auto for_pixels = [&](const auto& visit) {
+    for (int64_t tile = tiles.first; tile < tiles.first + tiles.count;) {
+      const WinogradLine& row = rows_[tile / tiles.column_count];
+      const auto columns = std::span(columns_).subspan(tile % tiles.column_count);
+      const int64_t run = std::min(std::ssize(columns), tiles.first + tiles.count - tile);
+      for (int y = 0; y < row.outputs; ++y) {
+        for (const WinogradLine& column : columns.first(run)) {
+          for (int x = 0; x < column.outputs; ++x) visit(row, y, column, x);
+        }
+      }
+      tile += run;
+    }
+  };
+  for_pixels([&](const WinogradLine& row, int y, const WinogradLine& column, int x) {
+    if (row.input[y + 2] == kPadding || column.input[x + 2] == kPadding) return;
+    add(data.input + row.input[y + 2] + column.input[x + 2], filter_.inputs);
+  });
+  for_pixels([&](const WinogradLine& row, int y, const WinogradLine& column, int x) {
+    add(data.output + row.output[y] + column.output[x], filter_.outputs);
+    if (data.residual == nullptr || data.residual == data.output) return;
+    add(data.residual + row.residual[y] + column.residual[x], filter_.outputs);
+  });
+  std::fill_n(next, list_slack(slice_depth_), data.weights);
+  return next - lines;
+}
+
+int64_t WinogradConv::list_weight_lines(const float* compact, int64_t depth,
+                                        const float** lines) const {
+  const float** next = lines;
+  for (int64_t tap = 0; tap < filter_.taps; ++tap) {
+    for (int64_t k = 0; k < depth; ++k) *next++ = compact + (tap * filter_.inputs + k) * kPanel;
+  }
+  std::fill_n(next, list_slack(slice_depth_), compact);
+  return next - lines;
 }
 
 size_t WinogradConv::scratch_bytes() const {
   const Scratch strides = lay_out(nullptr);
-  // The weights come last even where they are unused: prefetching points past the inputs' end.
+  // The weights follow the inputs even where they are unused: prefetching points past their end.
   return sizeof(float) * kWinogradPositions *
-         (ceil_div(filter_.inputs, slice_depth_) * strides.inputs.position_stride +
-          strides.sums.position_stride + strides.weights.position_stride);
+             (ceil_div(filter_.inputs, slice_depth_) * strides.inputs.position_stride +
+              strides.sums.position_stride + strides.weights.position_stride) +
+         sizeof(float*) * (most_upcoming() + list_slack(slice_depth_));
 }
 
 WinogradTiles WinogradConv::block_of_tiles(int64_t block) const {
@@ -169,18 +218,18 @@ void WinogradConv::run(const ConvData& data, const Team& team) const {
   const int64_t panels = filter_.panels();
   // The block whose inputs each thread's scratch holds. Threads that share a block each transform
   // it for themselves, which is cheaper than waiting for one another.
-  struct alignas(kCacheLine) Held {
-    int64_t block = -1;
-  } held[limits::kThreads];
+  Held held[limits::kThreads];
   const int64_t tasks = ceil_div(tiles_, block_tiles_) * panels;
   team.for_ranges(tasks, cycles_, [&](int64_t begin, int64_t end, int thread) {
     const Scratch scratch = lay_out(team.scratch<float>(thread));
     for (int64_t task = begin; task < end; ++task) {
       const int64_t block = task / panels;
       const WinogradTiles tiles = block_of_tiles(block);
-      if (held[thread].block != block) transform_block(data, tiles, scratch);
-      held[thread].block = block;
-      run_panel(data, tiles, task % panels, scratch);
+      if (held[thread].block != block) {
+        transform_block(data, tiles, scratch);
+        held[thread] = {block, expanded_ ? list_block_lines(data, block + 1, scratch.upcoming) : 0};
+      }
+      run_panel(data, tiles, task % panels, scratch, held[thread].upcoming_count);
     }
   });
 }
@@ -196,7 +245,7 @@ void WinogradConv::transform_block(const ConvData& data, const WinogradTiles& ti
 }
 
 void WinogradConv::run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
-                             const Scratch& scratch) const {
+                             const Scratch& scratch, int64_t upcoming_count) const {
   const int64_t channel = panel * kPanel;
   const auto compact = [&](int64_t of_panel, int64_t first) {
     return data.weights + (of_panel * filter_.depth() + first) * kPanel;
@@ -206,19 +255,26 @@ void WinogradConv::run_panel(const ConvData& data, const WinogradTiles& tiles, i
                           .sums = scratch.sums,
                           .tiles = tiles.count,
                           .channels = std::min<int64_t>(kPanel, filter_.outputs - channel),
-                          .upcoming_tap_stride = filter_.inputs * kPanel};
+                          .upcoming = scratch.upcoming};
+  const int64_t slices = ceil_div(filter_.inputs, slice_depth_);
+  const auto share = [&](int64_t slice) {
+    return upcoming_count * (panel * slices + slice) / (filter_.panels() * slices);
+  };
   for (int64_t first = 0; first < filter_.inputs; first += slice_depth_) {
     product.depth = std::min(slice_depth_, filter_.inputs - first);
     product.accumulate = first > 0;
     if (expanded_) {
       const int64_t offset = (panel * filter_.inputs + first) * kWinogradPositions * kPanel;
       product.weights = {const_cast<float*>(data.weights) + offset, product.depth * kPanel, kPanel};
+      product.upcoming = scratch.upcoming + share(first / slice_depth_);
+      product.upcoming_count = share(first / slice_depth_ + 1) - share(first / slice_depth_);
     } else {
-      kernels_.winograd_weights(compact(panel, first), product.upcoming_tap_stride, product.depth,
+      kernels_.winograd_weights(compact(panel, first), filter_.inputs * kPanel, product.depth,
                                 scratch.weights);
-      product.upcoming = first + slice_depth_ < filter_.inputs
-                             ? compact(panel, first + slice_depth_)
-                             : compact((panel + 1) % filter_.panels(), 0);
+      const int64_t next = first + slice_depth_ < filter_.inputs ? first + slice_depth_ : 0;
+      product.upcoming_count =
+          list_weight_lines(compact(next > 0 ? panel : (panel + 1) % filter_.panels(), next),
+                            std::min(slice_depth_, filter_.inputs - next), scratch.upcoming);
     }
     kernels_.winograd_product(product);
     product.inputs.data += kWinogradPositions * product.inputs.position_stride;

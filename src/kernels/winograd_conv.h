@@ -43,14 +43,24 @@ class WinogradConv {
     WinogradMatrices inputs;  // of the first slice
     WinogradMatrices sums;
     WinogradMatrices weights;
+    const float** upcoming;  // cache lines to prefetch
+  };
+
+  // What a thread's scratch holds between tasks.
+  struct alignas(kCacheLine) Held {
+    int64_t block = -1;
+    int64_t upcoming_count = 0;
   };
 
   Scratch lay_out(float* memory) const;
+  int64_t most_upcoming() const;
+  int64_t list_block_lines(const ConvData& data, int64_t block, const float** lines) const;
+  int64_t list_weight_lines(const float* compact, int64_t depth, const float** lines) const;
   WinogradTiles block_of_tiles(int64_t block) const;
   void transform_block(const ConvData& data, const WinogradTiles& tiles,
                        const Scratch& scratch) const;
   void run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
-                 const Scratch& scratch) const;
+                 const Scratch& scratch, int64_t upcoming_count) const;
 
   const KernelSet& kernels_;
   Filter filter_;

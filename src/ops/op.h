@@ -21,6 +21,7 @@ struct Cpu {
   const kernels::KernelSet& kernels;
   // Take each operator's simplest algorithm.
   bool plain = false;
+  int threads = 1;
   // Bytes that may still be spent on faster, larger forms of weights.
   mutable std::atomic<int64_t> spare_weight_bytes{0};
 };

@@ -12,7 +12,8 @@ void Pool::plan(StepBuilder& builder) const {
   const View input = builder.input(0, layout);
   const View output = builder.output(layout);
   const kernels::KernelSet& kernels = builder.cpu().kernels;
-  const kernels::WindowWalk walk(window.geometry(input, kernel, output, {}), {});
+  const kernels::WindowWalk walk(window.geometry(input, kernel, output, {}),
+                                 {.bands = builder.cpu().threads});
   const int64_t channels = input.shape[1];
   const int64_t cycles = walk.tap_visits() * ceil_div(channels, kernels.lanes);
 

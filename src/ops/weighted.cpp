@@ -31,12 +31,12 @@ Step step_of(Kernel kernel, const Addresses& at, uint64_t flops) {
 
 }  // namespace
 
-void Weighted::pack(const Tensor& weights) {
+void Weighted::pack(const Tensor& weights, std::shared_ptr<std::byte> memory) {
   const Tensor source = weights.rank() > 2 && !weights.dense() ? weights.clone() : weights;
   const Source layout = describe(source.shape, source.strides);
   source_shape_ = source.shape;
   filter_ = layout.filter;
-  packed_ = Tensor::empty(DType::kFloat32, {filter_.size()});
+  packed_ = {{DType::kFloat32, {filter_.size()}}, {1}, std::move(memory)};
   kernels::pack_filter(filter_, source.data<float>(), layout.strides,
                        channel_scales.empty() ? nullptr : channel_scales.data(),
                        packed_.data<float>());
@@ -91,7 +91,7 @@ void Weighted::emit_product(StepBuilder& builder, const Product& product) const 
   const int64_t pixels = geometry.transposed ? geometry.input_pixels() : geometry.output_pixels();
   const uint64_t flops = uint64_t{2} * pixels * filter.groups * filter.outputs * filter.depth();
 
-  kernels::DirectConv direct(cpu.kernels, geometry, filter, product.epilogue);
+  kernels::DirectConv direct(cpu.kernels, geometry, filter, product.epilogue, cpu.threads);
   if (cpu.plain || !WinogradConv::applies(geometry, filter) ||
       WinogradConv::cycles(cpu.kernels, geometry, filter) >= direct.cycles()) {
     builder.emit(step_of(std::move(direct), at, flops));

@@ -21,10 +21,13 @@ class Weighted : public Fusible {
   // The number of output channels, or 0 if such weights cannot be packed at load. Throws for
   // weights that are invalid.
   virtual int64_t packable_channels(const Dims& weights) const = 0;
-  // Packs constant weights, each output channel times its `channel_scales` entry if there are any.
-  // The node's weight input must then be dropped.
-  void pack(const Tensor& weights);
-  size_t packed_bytes() const { return packed_.memory ? packed_.bytes() : 0; }
+  // Floats that such weights take when packed.
+  int64_t packed_size(const Dims& weights) const {
+    return describe(weights, dense_strides(weights)).filter.size();
+  }
+  // Packs constant weights into `memory`, each output channel times its `channel_scales` entry if
+  // there are any. The node's weight input must then be dropped.
+  void pack(const Tensor& weights, std::shared_ptr<std::byte> memory);
 
   std::vector<float> channel_scales;
 

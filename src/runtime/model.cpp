@@ -57,9 +57,10 @@ void Model::check(const ModelOptions& options) {
 Model::Model(Graph graph, const ModelOptions& options)
     : name_(options.name),
       graph_(std::move(graph)),
-      cpu_{kernels::find_kernel_set(options.instruction_set), options.plain, kSpareWeightBytes},
+      cpu_{kernels::find_kernel_set(options.instruction_set), options.plain,
+           options.threads > 0 ? options.threads : default_thread_count(), kSpareWeightBytes},
       weight_bytes_(passes::optimise(graph_, cpu_)),
       plans_by_value_(find_planning_inputs(graph_)),
-      pool_(options.threads > 0 ? options.threads : default_thread_count()) {}
+      pool_(cpu_.threads) {}
 
 }  // namespace rush

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -32,7 +33,8 @@ void check_size(const TensorType& type, size_t given, size_t wanted, std::string
 
 Tensor copy_of(const TensorType& type, Bytes bytes, const MappedFile* file) {
   check_size(type, bytes.size(), type.bytes(), "bytes");
-  Tensor tensor = Tensor::empty(type.dtype, type.shape);
+  // Most are weights, which are let go as soon as they are packed.
+  Tensor tensor{type, dense_strides(type.shape), allocate_briefly(type.bytes())};
   std::ranges::copy(bytes, tensor.data());
   if (file != nullptr) file->release(bytes);
   return tensor;

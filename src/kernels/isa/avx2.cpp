@@ -45,6 +45,14 @@ struct Avx2 {
   friend Avx2 operator*(Avx2 a, Avx2 b) { return {_mm256_mul_ps(a.raw, b.raw)}; }
   friend Avx2 operator/(Avx2 a, Avx2 b) { return {_mm256_div_ps(a.raw, b.raw)}; }
   friend Avx2 fma(Avx2 a, Avx2 b, Avx2 c) { return {_mm256_fmadd_ps(a.raw, b.raw, c.raw)}; }
+  void add_product(Avx2 a, Avx2 b) {
+#if defined(__GNUC__) && !defined(__clang__)
+    // Given the intrinsic, GCC reorders and renames an unrolled tile's sums until some spill.
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+#else
+    *this = fma(a, b, *this);
+#endif
+  }
   friend Avx2 sqrt(Avx2 x) { return {_mm256_sqrt_ps(x.raw)}; }
   friend Avx2 abs(Avx2 x) { return {_mm256_andnot_ps(_mm256_set1_ps(-0.F), x.raw)}; }
   friend Avx2 max(Avx2 a, Avx2 b) { return {_mm256_max_ps(a.raw, b.raw)}; }

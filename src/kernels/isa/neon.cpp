@@ -38,9 +38,10 @@ struct Neon {
   friend Neon operator*(Neon a, Neon b) { return {vmulq_f32(a.raw, b.raw)}; }
   friend Neon operator/(Neon a, Neon b) { return {vdivq_f32(a.raw, b.raw)}; }
   friend Neon fma(Neon a, Neon b, Neon c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
+  void add_product(Neon a, Neon b) { *this = fma(a, b, *this); }
   template <int Lane>
-  static Neon fma_lane(Neon a, Neon b, Neon c) {
-    return {vfmaq_laneq_f32(c.raw, b.raw, a.raw, Lane)};
+  void add_lane_product(Neon a, Neon b) {
+    raw = vfmaq_laneq_f32(raw, b.raw, a.raw, Lane);
   }
   friend Neon sqrt(Neon x) { return {vsqrtq_f32(x.raw)}; }
   friend Neon abs(Neon x) { return {vabsq_f32(x.raw)}; }

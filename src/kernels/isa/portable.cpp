@@ -75,6 +75,7 @@ struct Portable {
   }
 
   friend Portable fma(Portable a, Portable b, Portable c) { return a * b + c; }
+  void add_product(Portable a, Portable b) { *this = fma(a, b, *this); }
   friend Portable sqrt(Portable x) {
     return each([&](int i) { return std::sqrt(x.raw[i]); });
   }

@@ -8,45 +8,52 @@ namespace rush::kernels::simd {
 
 enum class Channelwise : uint8_t { kConvolve, kMax, kAverage };
 
-// R pixels by N vectors, of which only a lone one can be partial.
-template <class V, Channelwise Kind, int R, int N, class Lanes>
-RUSH_INLINE void channelwise_tile(const WindowBlock& block, int64_t pixel, int64_t channel,
-                                  Lanes lanes) {
-  const auto load = [&](const float* from, int n) { return V::load(from + n * V::kLanes, lanes); };
+// R pixels by N vectors, of which only a lone one can be partial. `accumulate(values, load)` adds
+// the taps.
+template <class V, Channelwise Kind, int R, int N, class Lanes, class Accumulate>
+RUSH_INLINE void window_tile(const WindowBlock& block, int64_t pixel, int64_t channel, Lanes lanes,
+                             const Accumulate& accumulate) {
+  const auto load = [&](const float* from, int n) {
+    return V::load(from + channel + n * V::kLanes, lanes);
+  };
   V values[R * N];
   RUSH_UNROLL for (int n = 0; n < N; ++n) {
     const V empty = V::splat(Kind == Channelwise::kMax ? -kInfinity : 0);
-    const V start = block.bias != nullptr ? load(block.bias + channel, n) : empty;
+    const V start = block.bias != nullptr ? load(block.bias, n) : empty;
     RUSH_UNROLL for (int r = 0; r < R; ++r) values[r * N + n] = start;
   }
-  const float* rows[R];
-  RUSH_UNROLL for (int r = 0; r < R; ++r) {
-    rows[r] = block.input + block.input_offsets[pixel + r] + channel;
-  }
-  for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
-    RUSH_UNROLL for (int n = 0; n < N; ++n) {
-      V weight = V::splat(1);
-      if constexpr (Kind == Channelwise::kConvolve) {
-        weight = load(block.weights + tap->weight + channel, n);
-      }
-      RUSH_UNROLL for (int r = 0; r < R; ++r) {
-        const V x = load(rows[r] + tap->input, n);
-        V& value = values[r * N + n];
-        value = Kind == Channelwise::kMax ? max_nan(value, x) : fma(x, weight, value);
-      }
-    }
-  }
+  accumulate(values, load);
   if constexpr (Kind == Channelwise::kAverage) {
     RUSH_UNROLL for (int i = 0; i < R * N; ++i) values[i] = values[i] / V::splat(block.divisor);
   }
   finish(values, block.epilogue, block.residual != nullptr, [&](int i) {
-    return load(block.residual + block.residual_offsets[pixel + i / N] + channel, i % N);
+    return load(block.residual + block.residual_offsets[pixel + i / N], i % N);
   });
   float* const output = block.output + channel;
   const ptrdiff_t* const offsets = block.output_offsets + pixel;
   RUSH_UNROLL for (int i = 0; i < R * N; ++i) {
     values[i].store(output + offsets[i / N] + i % N * V::kLanes, lanes);
   }
+}
+
+template <class V, Channelwise Kind, int R, int N, class Lanes>
+RUSH_INLINE void channelwise_tile(const WindowBlock& block, int64_t pixel, int64_t channel,
+                                  Lanes lanes) {
+  window_tile<V, Kind, R, N>(block, pixel, channel, lanes, [&](auto& values, const auto& load) {
+    const float* rows[R];
+    RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = block.input + block.input_offsets[pixel + r];
+    for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
+      RUSH_UNROLL for (int n = 0; n < N; ++n) {
+        V weight = V::splat(1);
+        if constexpr (Kind == Channelwise::kConvolve) weight = load(block.weights + tap->weight, n);
+        RUSH_UNROLL for (int r = 0; r < R; ++r) {
+          const V x = load(rows[r] + tap->input, n);
+          V& value = values[r * N + n];
+          value = Kind == Channelwise::kMax ? max_nan(value, x) : fma(x, weight, value);
+        }
+      }
+    }
+  });
 }
 
 template <class V, Channelwise Kind, int R, int N>
@@ -61,10 +68,84 @@ RUSH_INLINE void channelwise_pixels(const WindowBlock& block, int64_t pixel) {
 }
 
 template <class V, Channelwise Kind>
-RUSH_KERNEL void channelwise(const WindowBlock& block) {
-  int64_t pixel = 0;
-  for (; pixel + 4 <= block.pixels; pixel += 4) channelwise_pixels<V, Kind, 4, 2>(block, pixel);
-  for (; pixel < block.pixels; ++pixel) channelwise_pixels<V, Kind, 1, 4>(block, pixel);
+RUSH_KERNEL void channelwise_range(const WindowBlock& block, int64_t pixel, int64_t end) {
+  for (; pixel + 4 <= end; pixel += 4) channelwise_pixels<V, Kind, 4, 2>(block, pixel);
+  for (; pixel < end; ++pixel) channelwise_pixels<V, Kind, 1, 4>(block, pixel);
+}
+
+template <class V, Channelwise Kind>
+void pool(const WindowBlock& block) {
+  channelwise_range<V, Kind>(block, 0, block.pixels);
+}
+
+// R neighbours along a row, which load each input once for all the windows that hold it. The sums
+// are formed in the same order as above.
+template <class V, int Width, int Stride, int R>
+RUSH_KERNEL void sliding_pixels(const WindowBlock& block, int64_t pixel) {
+  const Tap* const taps = block.taps;
+  const Tap* const taps_end = taps + block.tap_count;
+  const ptrdiff_t step = taps[1].input - taps[0].input;
+  const ptrdiff_t weight_step = taps[1].weight - taps[0].weight;
+  const float* const input = block.input + block.input_offsets[pixel];
+  const float* const all_weights = block.weights;
+  for_vectors<V>(block.channels, [&](int64_t channel, auto lanes) {
+    window_tile<V, Channelwise::kConvolve, R, 1>(
+        block, pixel, channel, lanes, [&](auto& values, const auto& /*load*/) {
+          for (const Tap* tap = taps; tap != taps_end; tap += Width) {
+            V weights[Width];
+            const float* from = stepped(all_weights + channel, tap->weight);
+            RUSH_UNROLL for (int k = 0; k < Width; ++k) {
+              if (k > 0) from = stepped(from, weight_step);
+              weights[k] = V::load(from, lanes);
+            }
+            from = stepped(input + channel, tap->input);
+            RUSH_UNROLL for (int place = 0; place < (R - 1) * Stride + Width; ++place) {
+              if (place > 0) from = stepped(from, step);
+              const V x = V::load(from, lanes);
+              RUSH_UNROLL for (int r = 0; r < R; ++r) {
+                const int k = place - r * Stride;
+                if (k >= 0 && k < Width) values[r] = fma(x, weights[k], values[r]);
+              }
+            }
+          }
+        });
+  });
+}
+
+template <class V, int Width, int Stride>
+void slide(const WindowBlock& block) {
+  const ptrdiff_t* offsets = block.input_offsets;
+  const ptrdiff_t spacing = Stride * (block.taps[1].input - block.taps[0].input);
+  for (int64_t pixel = 0; pixel < block.pixels;) {
+    int64_t end = pixel + 1;
+    while (end < block.pixels && offsets[end] - offsets[end - 1] == spacing) ++end;
+    // Sixes, and then fours, cover any even run but one of two.
+    for (; end - pixel >= 6 && (end - pixel) / 2 != 4; pixel += 6)
+      sliding_pixels<V, Width, Stride, 6>(block, pixel);
+    for (; end - pixel >= 4; pixel += 4) sliding_pixels<V, Width, Stride, 4>(block, pixel);
+    if (pixel < end) channelwise_range<V, Channelwise::kConvolve>(block, pixel, end);
+    pixel = end;
+  }
+}
+
+template <class V>
+void depthwise(const WindowBlock& block) {
+  const auto is = [&](int width, int stride) {
+    return block.row_taps == width && block.row_stride == stride && block.tap_count > 0;
+  };
+  if (is(3, 1)) {
+    slide<V, 3, 1>(block);
+  } else if (is(3, 2)) {
+    slide<V, 3, 2>(block);
+  } else if (is(5, 1)) {
+    slide<V, 5, 1>(block);
+  } else if (is(5, 2)) {
+    slide<V, 5, 2>(block);
+  } else if (is(7, 1)) {
+    slide<V, 7, 1>(block);
+  } else {
+    channelwise_range<V, Channelwise::kConvolve>(block, 0, block.pixels);
+  }
   activate_block<V>(block);
 }
 

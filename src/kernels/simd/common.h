@@ -3,7 +3,8 @@
 // Every kernel in this folder is a template over a vector type V, which a file in ../isa defines:
 //
 //   kLanes, kTileRows           floats in a vector; rows of the matrix kernel's register tile
-//   kLaneFma                    whether fma_lane<i>(a, b, c), a[i] * b + c, is the cheaper form
+//   kLaneFma                    whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper form
+//   add_product(a, b)           adds a * b to a sum, which stays in its register
 //   splat, load, store          load and store take kAll, or a count of lanes below kLanes
 //   + - * /, fma, sqrt, abs     fma(a, b, c) is a * b + c
 //   max(a, b), min(a, b)        NaN where b is NaN
@@ -14,22 +15,8 @@
 // Nothing here may call an inline function that is not a template over V or forced inline: the
 // linker could keep its wide copy for the whole library.
 
+#include "kernels/hints.h"
 #include "kernels/kernel_set.h"
-
-#if defined(__GNUC__) || defined(__clang__)
-#define RUSH_INLINE [[gnu::always_inline]] inline
-// Everything that a kernel calls is compiled into it, so that its vectors stay in registers.
-#define RUSH_KERNEL [[gnu::flatten, gnu::noinline]]
-#define RUSH_UNROLL _Pragma("GCC unroll 16")
-#define RUSH_PREFETCH(address) __builtin_prefetch(address)
-#define RUSH_PREFETCH_FAR(address) __builtin_prefetch(address, 0, 2)
-#else
-#define RUSH_INLINE __forceinline
-#define RUSH_KERNEL __declspec(noinline)
-#define RUSH_UNROLL
-#define RUSH_PREFETCH(address) static_cast<void>(address)
-#define RUSH_PREFETCH_FAR(address) static_cast<void>(address)
-#endif
 
 namespace rush::kernels::simd {
 
@@ -72,6 +59,16 @@ template <class V>
 RUSH_INLINE V fill_rest(V x, int lanes, V filler) {
   static constexpr float kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return if_less(V::load(kIndices, kAll), V::splat(static_cast<float>(lanes)), x, filler);
+}
+
+// `pointer + step`, as one addition. Otherwise compilers work out every address of an unrolled walk
+// beforehand, and keep them all on the stack.
+RUSH_INLINE const float* stepped(const float* pointer, ptrdiff_t step) {
+  pointer += step;
+#if defined(__GNUC__)
+  __asm__("" : "+r"(pointer));
+#endif
+  return pointer;
 }
 
 template <class V>

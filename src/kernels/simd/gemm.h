@@ -23,7 +23,11 @@ RUSH_KERNEL void gemm_tiles(const WindowBlock& block, int64_t channel, int64_t p
     return n + 1 < N ? V::load(from, kAll) : V::load(from, last_lanes);
   };
   const float* weights = block.weights + channel * block.depth;
+  const bool more_panels = channel + kPanel < block.following_channels;
   for (; tiles > 0; --tiles, pixel += R) {
+    // Each tile fetches every fourth row of the next panel, which may well be out in memory.
+    const ptrdiff_t ahead = more_panels ? (block.depth + tiles % 4) * kPanel : 0;
+    const auto fetch = [ahead](ptrdiff_t /*k*/, const float* row) { RUSH_PREFETCH(row + ahead); };
     RegisterTile<V, R, N> tile;
     RUSH_UNROLL for (int n = 0; n < N; ++n) {
       const V bias = block.bias != nullptr ? load(block.bias, n) : V::splat(0);
@@ -32,7 +36,8 @@ RUSH_KERNEL void gemm_tiles(const WindowBlock& block, int64_t channel, int64_t p
     const float* rows[R];
     RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = block.input + block.input_offsets[pixel + r];
     for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
-      tile.accumulate(rows, tap->input, tap->input + tap->length, weights + tap->weight * kPanel);
+      tile.accumulate(rows, tap->input, tap->input + tap->length, weights + tap->weight * kPanel,
+                      fetch);
     }
     finish(tile.sums, block.epilogue, block.residual != nullptr, [&](int i) {
       return load(block.residual + block.residual_offsets[pixel + i / N], i % N);
@@ -48,9 +53,48 @@ RUSH_KERNEL void gemm_tiles(const WindowBlock& block, int64_t channel, int64_t p
   }
 }
 
+// One pixel by several panels. Reading the weights is all its cost, and memory serves a few
+// streams faster than one.
+template <class V>
+inline constexpr int kRowPanels = V::kLanes / 2;
+
+template <class V>
+RUSH_KERNEL void gemm_row(const WindowBlock& block, int64_t channel) {
+  constexpr int kVectors = kPanel / V::kLanes;
+  constexpr int kSums = kRowPanels<V> * kVectors;
+  const auto load = [&](const float* row, int i) {
+    return V::load(row + channel + i * V::kLanes, kAll);
+  };
+  V sums[kSums];
+  RUSH_UNROLL for (int i = 0; i < kSums; ++i) sums[i] =
+      block.bias != nullptr ? load(block.bias, i) : V::splat(0);
+  const ptrdiff_t panel_size = block.depth * kPanel;
+  for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
+    const float* input = block.input + block.input_offsets[0] + tap->input;
+    const float* weights = block.weights + channel * block.depth + tap->weight * kPanel;
+    for (ptrdiff_t k = 0; k < tap->length; ++k, weights += kPanel) {
+      const V x = V::splat(input[k]);
+      RUSH_UNROLL for (int i = 0; i < kSums; ++i) {
+        sums[i] =
+            fma(x, V::load(weights + i / kVectors * panel_size + i % kVectors * V::kLanes, kAll),
+                sums[i]);
+      }
+    }
+  }
+  finish(sums, block.epilogue, block.residual != nullptr,
+         [&](int i) { return load(block.residual + block.residual_offsets[0], i); });
+  float* output = block.output + block.output_offsets[0] + channel;
+  RUSH_UNROLL for (int i = 0; i < kSums; ++i) sums[i].store(output + i * V::kLanes, kAll);
+}
+
 template <class V>
 void gemm(const WindowBlock& block) {
-  for (int64_t channel = 0; channel < block.channels; channel += kPanel) {
+  constexpr int64_t kRowChannels = kRowPanels<V> * kPanel;
+  int64_t channel = 0;
+  for (; block.pixels == 1 && channel + kRowChannels <= block.channels; channel += kRowChannels) {
+    gemm_row<V>(block, channel);
+  }
+  for (; channel < block.channels; channel += kPanel) {
     const int64_t width = smaller(kPanel, block.channels - channel);
     const auto partial = static_cast<int>(width % V::kLanes);
     for_register_tiles<V>(block.pixels, width, [&](auto r, auto n, int64_t pixel, int64_t tiles) {
@@ -82,7 +126,7 @@ RUSH_KERNEL void thin_tiles(const WindowBlock& block) {
         }
         RUSH_UNROLL for (int r = 0; r < R; ++r) {
           const V x = V::load(rows[r] + tap->input + k, lanes);
-          RUSH_UNROLL for (int c = 0; c < C; ++c) sums[r * C + c] = fma(x, w[c], sums[r * C + c]);
+          RUSH_UNROLL for (int c = 0; c < C; ++c) sums[r * C + c].add_product(x, w[c]);
         }
       });
     }

@@ -9,25 +9,17 @@ template <class V, int R, int N>
 struct RegisterTile {
   V sums[R * N];
 
-  // Adds rows[r][begin, end) times as many rows of a weight panel.
+  // Adds rows[r][begin, end) times as many rows of a weight panel. Before each kUnroll of them it
+  // calls `fetch(k, weights)`, which spreads the prefetching evenly over the arithmetic.
+  template <class Fetch>
   RUSH_INLINE void accumulate(const float* const (&rows)[R], ptrdiff_t begin, ptrdiff_t end,
-                              const float* weights) {
+                              const float* weights, const Fetch& fetch) {
     ptrdiff_t k = begin;
-    for (; k + kUnroll <= end; k += kUnroll, weights += kUnroll * kPanel)
-      add_four(rows, k, weights);
-    for (; k < end; ++k, weights += kPanel) add_one(rows, k, weights);
-  }
-
-  // The same over [0, depth), while fetching two cache lines from `ahead` for every four steps.
-  RUSH_INLINE void accumulate_fetching(const float* const (&rows)[R], ptrdiff_t depth,
-                                       const float* weights, const float* ahead) {
-    ptrdiff_t k = 0;
-    for (; k + kUnroll <= depth; k += kUnroll, weights += kUnroll * kPanel) {
-      RUSH_PREFETCH(ahead + k * 8);
-      RUSH_PREFETCH(ahead + k * 8 + kLineFloats);
+    for (; k + kUnroll <= end; k += kUnroll, weights += kUnroll * kPanel) {
+      fetch(k, weights);
       add_four(rows, k, weights);
     }
-    for (; k < depth; ++k, weights += kPanel) add_one(rows, k, weights);
+    RUSH_NO_UNROLL for (; k < end; ++k, weights += kPanel) add_one(rows, k, weights);
   }
 
  private:
@@ -38,7 +30,7 @@ struct RegisterTile {
     RUSH_UNROLL for (int n = 0; n < N; ++n) w[n] = V::load(weights + n * V::kLanes, kAll);
     RUSH_UNROLL for (int r = 0; r < R; ++r) {
       const V x = V::splat(rows[r][k]);
-      RUSH_UNROLL for (int n = 0; n < N; ++n) sums[r * N + n] = fma(x, w[n], sums[r * N + n]);
+      RUSH_UNROLL for (int n = 0; n < N; ++n) sums[r * N + n].add_product(x, w[n]);
     }
   }
 
@@ -47,7 +39,7 @@ struct RegisterTile {
     RUSH_UNROLL for (int n = 0; n < N; ++n) {
       const V w = V::load(weights + Lane * kPanel + n * V::kLanes, kAll);
       RUSH_UNROLL for (int r = 0; r < R; ++r) {
-        sums[r * N + n] = V::template fma_lane<Lane>(x[r], w, sums[r * N + n]);
+        sums[r * N + n].template add_lane_product<Lane>(x[r], w);
       }
     }
   }

@@ -134,9 +134,11 @@ void winograd_input(const WinogradTiles& tiles, const float* input, int64_t chan
   });
 }
 
+// `tiles` register tiles at one position. Each fetches the next tile's inputs, and a window of the
+// upcoming lines that moves on by `fetch_step`.
 template <class V, int R, int N>
 RUSH_KERNEL void multiply_tiles(const WinogradProduct& product, int position, int64_t first,
-                                int64_t tiles) {
+                                int64_t tiles, int64_t& fetched, int64_t fetch_step) {
   const ptrdiff_t stride = product.inputs.row_stride;
   const float* inputs =
       product.inputs.data + position * product.inputs.position_stride + first * stride;
@@ -147,31 +149,34 @@ RUSH_KERNEL void multiply_tiles(const WinogradProduct& product, int position, in
   for (; tiles > 0; --tiles, inputs += R * stride, sums += R * kPanel) {
     const auto place = [&](int i) { return sums + i / N * kPanel + i % N * V::kLanes; };
     RegisterTile<V, R, N> tile;
-    RUSH_UNROLL for (int i = 0; i < R * N; ++i) {
-      tile.sums[i] = accumulate ? V::load(place(i), kAll) : V::splat(0);
-    }
+    RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] =
+        accumulate ? V::load(place(i), kAll) : V::splat(0);
     const float* rows[R];
     RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = inputs + r * stride;
-    tile.accumulate_fetching(rows, depth, weights, inputs + R * stride);
+    const float* next = inputs + R * stride;
+    const float* const* upcoming = product.upcoming + fetched;
+    fetched = smaller(fetched + fetch_step, product.upcoming_count);
+    tile.accumulate(rows, 0, depth, weights, [&](ptrdiff_t /*k*/, const float* /*weights*/) {
+      RUSH_PREFETCH(next);
+      RUSH_PREFETCH(next + kLineFloats);
+      next += 2 * kLineFloats;
+      RUSH_PREFETCH(*upcoming++);
+    });
     RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i].store(place(i), kAll);
   }
 }
 
 template <class V>
-void winograd_product(const WinogradProduct& product) {
+RUSH_KERNEL void winograd_product(const WinogradProduct& product) {
+  const int64_t register_tiles =
+      kWinogradPositions * ((product.tiles + V::kTileRows - 1) / V::kTileRows);
+  const int64_t fetch_step = (product.upcoming_count + register_tiles - 1) / register_tiles;
+  int64_t fetched = 0;
   for (int position = 0; position < kWinogradPositions; ++position) {
-    if (product.upcoming != nullptr) {
-      // Four positions share the fetching of one tap.
-      const float* tap = product.upcoming + position / 4 * product.upcoming_tap_stride;
-      const int64_t quarter = position % 4;
-      for (int64_t k = product.depth * quarter / 4; k < product.depth * (quarter + 1) / 4; ++k) {
-        RUSH_PREFETCH_FAR(tap + k * kPanel);
-      }
-    }
     for_register_tiles<V>(product.tiles, product.channels,
                           [&](auto r, auto n, int64_t first, int64_t tiles) {
                             multiply_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(
-                                product, position, first, tiles);
+                                product, position, first, tiles, fetched, fetch_step);
                           });
   }
 }

@@ -1,0 +1,20 @@
+#pragma once
+
+// What kernels ask of the compiler. None of it changes a result.
+
+#if defined(__GNUC__) || defined(__clang__)
+#define RUSH_INLINE [[gnu::always_inline]] inline
+// Everything that a kernel calls is compiled into it, so that its vectors stay in registers.
+#define RUSH_KERNEL [[gnu::flatten, gnu::noinline]]
+#define RUSH_UNROLL _Pragma("GCC unroll 16")
+#define RUSH_UNROLL_FOUR _Pragma("GCC unroll 4")
+#define RUSH_NO_UNROLL _Pragma("GCC unroll 1")
+#define RUSH_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define RUSH_INLINE __forceinline
+#define RUSH_KERNEL __declspec(noinline)
+#define RUSH_UNROLL
+#define RUSH_PREFETCH(address) static_cast<void>(address)
+#define RUSH_UNROLL_FOUR
+#define RUSH_NO_UNROLL
+#endif
