@@ -152,7 +152,7 @@ std::vector<Dims> Pad::infer(const Inputs& inputs) const {
     const auto [begin, end] = margins[axis];
     const int64_t kept = shape[axis] + std::min<int64_t>(begin, 0) + std::min<int64_t>(end, 0);
     shape[axis] += begin + end;
-    if (kept < 0 || (kept == 0 && shape[axis] > 0 && border != Border::kZero)) {
+    if (shape[axis] < 0 || (kept <= 0 && shape[axis] > 0 && border != Border::kZero)) {
       fail(ErrorKind::kBadInput, "shape {} is too small for pads {}.", to_string(inputs.shape(0)),
            to_string(inputs.ints(kPads)));
     }
@@ -164,11 +164,13 @@ void Pad::plan(StepBuilder& builder) const {
   const std::vector<Margins> margins = resolve_pads(builder);
   View input = builder.input(0);
   const View output = builder.output(like(input));
-  const auto origin = [&](size_t axis) { return std::max<int64_t>(margins[axis].begin, 0); };
+  const auto origin = [&](size_t axis) {
+    return std::clamp<int64_t>(margins[axis].begin, 0, output.shape[axis]);
+  };
   View filled = output;
   for (size_t axis = 0; axis < input.rank(); ++axis) {
-    const int64_t kept =
-        output.shape[axis] - origin(axis) - std::max<int64_t>(margins[axis].end, 0);
+    const int64_t room = output.shape[axis] - origin(axis);
+    const int64_t kept = room - std::clamp<int64_t>(margins[axis].end, 0, room);
     input = input.sliced(axis, origin(axis) - margins[axis].begin, kept);
     filled = filled.sliced(axis, origin(axis), kept);
   }

@@ -22,7 +22,7 @@ double exact_coordinate(Coordinates coordinates, const ResizedAxis& axis, double
   const double length = axis.scale > 0 ? axis.scale * input : output;
   switch (coordinates) {
     case Coordinates::kAlignCorners:
-      return length <= 1 ? 0 : x * (input - 1) / (length - 1);
+      return axis.output == 1 ? 0 : x * (input - 1) / (output - 1);
     case Coordinates::kAsymmetric:
       return unscaled(x, axis);
     case Coordinates::kTfHalfPixelForNearest:

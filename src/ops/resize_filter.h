@@ -24,8 +24,8 @@ struct Interpolation {
   // Taps outside the input are dropped, instead of repeating the edge.
   bool exclude_outside = false;
   bool antialias = false;
-  // Coordinates are computed as PyTorch does: in float32, and with aligned corners from the whole
-  // output size rather than from the scale. That moves a nearest neighbour now and then.
+  // Coordinates are computed in float32, as PyTorch does. That moves a nearest neighbour now and
+  // then, and shifts the weights in a wide picture by more than rounding elsewhere would.
   bool pytorch_arithmetic = false;
 };
 

@@ -10,9 +10,10 @@ namespace {
 
 Dims order_for(const Transpose& transpose, size_t rank) {
   if (transpose.order.empty()) {
-    Dims reversed = row_major_order(rank);
-    std::ranges::reverse(reversed);
-    return reversed;
+    Dims order = row_major_order(rank);
+    const bool all = transpose.default_order == Transpose::Default::kReverse || rank < 2;
+    std::reverse(all ? order.begin() : order.end() - 2, order.end());
+    return order;
   }
   if (transpose.order.size() != rank ||
       !std::ranges::is_permutation(transpose.order, row_major_order(rank))) {

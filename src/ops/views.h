@@ -51,12 +51,16 @@ struct Unsqueeze final : Reshaping {
 };
 
 struct Transpose final : ViewOp {
-  // An empty order reverses the axes.
-  explicit Transpose(Dims permutation) : order(std::move(permutation)) {}
+  // What an empty order means.
+  enum class Default : uint8_t { kReverse, kSwapLastTwo };
+
+  explicit Transpose(Dims permutation, Default without_order = Default::kReverse)
+      : order(std::move(permutation)), default_order(without_order) {}
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 
   Dims order;
+  Default default_order;
 };
 
 // Inputs: the tensor, starts, ends, and optionally axes and steps. Bounds are clamped.

@@ -56,8 +56,9 @@ Outputs matmul(NodeContext& node) {
 
 Outputs gemm(NodeContext& node) {
   const auto matrix = [&](size_t index, std::string_view transposed) {
-    return node.add<ops::Transpose>({node.input(index)},
-                                    node.flag(transposed) ? Dims{1, 0} : Dims{0, 1});
+    if (!node.flag(transposed)) return node.input(index);
+    return node.add<ops::Transpose>({node.input(index)}, Dims{},
+                                    ops::Transpose::Default::kSwapLastTwo);
   };
   const auto scaled = [&](ValueId value, float factor) {
     if (factor == 1) return value;
