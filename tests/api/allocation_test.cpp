@@ -1,0 +1,102 @@
+// A warm run with bound buffers allocates nothing, on any thread.
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "ops/matmul.h"
+#include "ops/movement.h"
+#include "ops/normalize.h"
+#include "ops/pool.h"
+#include "ops/reduce.h"
+#include "ops/resize.h"
+#include "rushlight/rushlight.hpp"
+#include "support/layers.h"
+
+namespace {
+
+std::atomic<size_t> allocations{0};
+
+// Even the engine's mapped blocks are counted here, by the shared pointer that owns each.
+void* counted(size_t size,
+              std::align_val_t alignment = std::align_val_t{alignof(std::max_align_t)}) {
+  ++allocations;
+  const auto unit = static_cast<size_t>(alignment);
+  return std::aligned_alloc(unit, (size / unit + 1) * unit);
+}
+
+}  // namespace
+
+// NOLINTBEGIN(*-no-malloc, readability-named-parameter,
+// readability-inconsistent-declaration-parameter-name)
+void* operator new(size_t size) { return counted(size); }
+void* operator new(size_t size, const std::nothrow_t&) noexcept { return counted(size); }
+void* operator new(size_t size, std::align_val_t alignment) { return counted(size, alignment); }
+void* operator new(size_t size, std::align_val_t alignment, const std::nothrow_t&) noexcept {
+  return counted(size, alignment);
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, size_t) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::align_val_t) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, size_t, std::align_val_t) noexcept {
+  std::free(block);
+}
+// NOLINTEND(*-no-malloc, readability-named-parameter,
+// readability-inconsistent-declaration-parameter-name)
+
+namespace rush::test {
+namespace {
+
+size_t allocations_in(const std::function<void()>& body) {
+  const size_t before = allocations;
+  body();
+  return allocations - before;
+}
+
+TEST(Allocation, NoneThroughTheCApiEvenWhileFramesOfTwoSizesAlternate) {
+  const auto model = rushlight::Model::load(RUSH_SOURCE_DIR "/examples/demo/super_resolution.onnx",
+                                            {.threads = 2});
+  const rushlight::Port input = model.input(0);
+  const rushlight::Port output = model.output(0);
+  rushlight::Session session(model);
+  const auto frame = [](int64_t side) {
+    return rushlight::Value::zeros(RUSH_FLOAT32, {1, 3, side, side});
+  };
+  const rushlight::Value frames[][2] = {{frame(24), frame(72)}, {frame(9), frame(27)}};
+  const std::function<void()> run_both = [&] {
+    for (const auto& [from, to] : frames) {
+      session.bind_input(input.name, from);
+      session.bind_output(output.name, to);
+      session.run();
+    }
+  };
+  EXPECT_GT(allocations_in(run_both), 0);
+  EXPECT_EQ(allocations_in(run_both), 0);
+}
+
+TEST(Allocation, NoneInAnyKindOfStep) {
+  Network net;
+  Random random(1);
+  const ValueId x = conv(net, random, net.input(random.tensor({1, 3, 40, 40})), {16, 5});
+  const ValueId ones = net.constant(random.tensor({16}));
+  ValueId y = net.add<ops::ChannelNorm>({conv(net, random, x, {16, 3}), ones, ones}, 1e-5F);
+  y = net.add<ops::Pool>({conv(net, random, y, {16, 3, 16})}, ops::Pool::Kind::kMax, Dims{2, 2},
+                         ops::Window{.strides = {2, 2}});
+  y = net.add(std::make_unique<ops::Resize>(), {y, kAbsent, net.list({1, 16, 40, 40})});
+  y = conv(net, random, net.add<ops::Concat>({binary(net, x, y, BinaryKind::kMultiply), x}, 1),
+           {3, 3});
+  y = net.add<ops::Softmax>({net.add<ops::MatMul>({y, y})}, -1, ops::Softmax::Extent::kOneAxis,
+                            false);
+  y = net.add<ops::Gather>({net.add<ops::Unary>({y}, ops::Unary::Kind::kLog), net.list({2, 0})}, 1);
+  y = net.add<ops::Reduce>({y}, ops::Reduce::Kind::kMean, ops::Reduce::Default::kAfterChannels,
+                           true);
+  const auto session = net.load({y}, {.threads = 2});
+  session->bind_output("y0", make_value(random.tensor(net.eager(y).shape)));
+  const std::function<void()> run = [&] { session->run(); };
+  EXPECT_GT(allocations_in(run), 0);
+  EXPECT_EQ(allocations_in(run), 0);
+  EXPECT_TRUE(is_close(output_of(*session), net.eager(y), 1e-4));
+}
+
+}  // namespace
+}  // namespace rush::test

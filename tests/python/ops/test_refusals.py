@@ -1,0 +1,106 @@
+"""Models that cannot be run are refused at load, with the cause."""
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper
+from onnx_models import make_model, normal
+
+import rushlight
+
+X = {"x": normal(1, 2, 4, 4)}
+
+
+def refusal(model, kind):
+    with pytest.raises(kind) as caught:
+        rushlight.load(model.SerializeToString())
+    return str(caught.value)
+
+
+def test_everything_unsupported_is_listed_at_once():
+    nodes = [
+        helper.make_node("Frobnicate", ["x"], ["a"], name="first", domain="acme"),
+        helper.make_node("Frobnicate", ["a"], ["b"], domain="acme"),
+        helper.make_node("Pad", ["b", "pads"], ["c"], mode="spiral"),
+        helper.make_node("Relu", ["c"], ["d"], sharpness=3),
+        helper.make_node("MaxPool", ["d"], ["unused", "y"], kernel_shape=[2, 2]),
+    ]
+    message = refusal(make_model(nodes, X, {"pads": [0] * 8}), rushlight.UnsupportedError)
+    assert 'acme::Frobnicate: 2 times, first at node "first"' in message
+    assert 'Pad with mode "spiral"' in message
+    assert 'Relu with attribute "sharpness"' in message
+    assert "MaxPool with output number 2" in message
+
+
+def test_a_half_precision_model_is_told_to_export_in_float32():
+    node = helper.make_node("Conv", ["x", "w"], ["y"])
+    model = make_model(
+        [node], {"x": X["x"].astype(np.float16)}, {"w": np.ones((1, 2, 1, 1), np.float16)}
+    )
+    assert "Conv on float16; export the model in float32" in refusal(
+        model, rushlight.UnsupportedError
+    )
+
+
+def test_a_message_names_the_users_line_of_python():
+    node = helper.make_node("Frobnicate", ["x"], ["y"])
+    trace = 'File "/src/net.py", line 12, in forward\n  File "/lib/torch/nn/conv.py", line 5, in f'
+    node.metadata_props.add(key="pkg.torch.onnx.stack_trace", value=trace)
+    assert "(net.py, line 12)" in refusal(make_model([node], X), rushlight.UnsupportedError)
+
+
+@pytest.mark.parametrize(
+    ("node", "cause"),
+    [
+        (
+            helper.make_node("Relu", ["nothing"], ["y"]),
+            '"nothing" is used before anything makes it',
+        ),
+        (helper.make_node("Relu", ["x"], ["x"]), '"x" is defined twice'),
+        (helper.make_node("Add", ["x"], ["y"]), "input number 2 is missing"),
+        (helper.make_node("Add", ["x", "whole"], ["y"]), "float32 and int64"),
+        (helper.make_node("Concat", ["x"], ["y"], axis="one"), '"axis" has the wrong type'),
+        (helper.make_node("Conv", ["x", "w"], ["y"], group=0), "with 0 groups"),
+        (helper.make_node("Reshape", ["w", "whole"], ["y"]), "cannot be reshaped to [5]"),
+    ],
+)
+def test_an_invalid_model_is_damaged_rather_than_unsupported(node, cause):
+    model = make_model([node], X, {"whole": [5], "w": normal(1, 2, 1, 1)})
+    assert cause in refusal(model, rushlight.DamagedError)
+
+
+@pytest.fixture
+def split_model(tmp_path):
+    path = tmp_path / "folder" / "model.onnx"
+    path.parent.mkdir()
+    model = make_model([helper.make_node("Add", ["x", "w"], ["y"])], X, {"w": X["x"]})
+    onnx.save(model, path, save_as_external_data=True, location="weights.data", size_threshold=0)
+    return path
+
+
+def test_weights_beside_the_model_are_read(split_model):
+    np.testing.assert_array_equal(rushlight.load(split_model)(X["x"]), 2 * X["x"])
+
+
+def test_a_weight_file_that_is_out_of_reach_is_named(split_model):
+    weights = split_model.with_name("weights.data")
+    with pytest.raises(rushlight.NotFoundError, match="Load the model by its path"):
+        rushlight.load(split_model.read_bytes())
+    weights.write_bytes(weights.read_bytes()[:-1])
+    with pytest.raises(rushlight.DamagedError, match=r'"weights\.data" is cut off'):
+        rushlight.load(split_model)
+    weights.unlink()
+    with pytest.raises(rushlight.NotFoundError, match=r'"weights\.data" cannot be opened'):
+        rushlight.load(split_model)
+
+
+@pytest.mark.parametrize(
+    "location", ["../outside.data", "inner/../../outside.data", "{root}/outside.data"]
+)
+def test_weights_outside_the_models_folder_are_not_read(split_model, tmp_path, location):
+    split_model.with_name("weights.data").rename(tmp_path / "outside.data")
+    model = onnx.load(split_model, load_external_data=False)
+    model.graph.initializer[0].external_data[0].value = location.format(root=tmp_path)
+    split_model.write_bytes(model.SerializeToString())
+    with pytest.raises(rushlight.DamagedError, match="not inside the model's folder"):
+        rushlight.load(split_model)
