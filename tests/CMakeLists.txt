@@ -7,7 +7,7 @@ endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(rushlight_test_support OBJECT ${support})
-target_include_directories(rushlight_test_support PUBLIC .)
+target_include_directories(rushlight_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_definitions(rushlight_test_support PUBLIC
                            RUSH_STATIC RUSH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(rushlight_test_support PUBLIC rushlight_engine rush::gtest)

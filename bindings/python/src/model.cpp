@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core.h"
+#include "gil.h"
 #include "rushlight/rushlight.hpp"
 
 namespace rushlight::python {
@@ -24,12 +25,12 @@ void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::
 
 Model load(const nb::bytes& path, const ModelOptions& options) {
   const CString text = path.c_str();
-  const nb::gil_scoped_release release;
+  const ReleasedGil released;
   return Model::load(text, options);
 }
 
 Model load_memory(const Bytes& bytes, const ModelOptions& options) {
-  const nb::gil_scoped_release release;
+  const ReleasedGil released;
   return Model::load_memory(std::as_bytes(std::span(bytes.data(), bytes.size())), options);
 }
 

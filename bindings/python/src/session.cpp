@@ -1,4 +1,5 @@
 #include "core.h"
+#include "gil.h"
 #include "rushlight/rushlight.hpp"
 
 namespace rushlight::python {
@@ -13,7 +14,7 @@ void bind(Session& session, const nb::bytes& name, const Value* value) {
 Value call(Session& session, const nb::bytes& method, const Value& arguments,
            const Value& keywords) {
   const CString name = method.c_str();
-  const nb::gil_scoped_release release;
+  const ReleasedGil released;
   return session.call(name, arguments, keywords);
 }
 
@@ -36,7 +37,7 @@ void define_session(nb::module_& module) {
       .def(nb::init<const Model&>())
       .def("bind_input", bind<&Session::bind_input>, nb::arg("name"), nb::arg("value").none())
       .def("bind_output", bind<&Session::bind_output>, nb::arg("name"), nb::arg("value").none())
-      .def("run", &Session::run, nb::call_guard<nb::gil_scoped_release>())
+      .def("run", &Session::run, nb::call_guard<ReleasedGil>())
       .def("output", &Session::output)
       .def("call", call)
       .def("set_profiling", &Session::set_profiling)

@@ -1,4 +1,5 @@
 import gc
+import subprocess
 import sys
 import threading
 import weakref
@@ -137,8 +138,8 @@ def test_out_is_written_in_place_for_that_run_alone(model):
         ({"sum": np.zeros((2, 3), np.dtype("f4").newbyteorder())}, "byte-swapped"),
         ({"sum": np.broadcast_to(np.float32(0), (2, 3))}, "read-only"),
         ({"sum": [0.0] * 6}, "not list"),
-        ({"sum": A}, "overlap"),
-        (dict.fromkeys(["sum", "product"], np.zeros_like(A)), "overlap"),
+        ({"sum": A}, "shares memory"),
+        (dict.fromkeys(["sum", "product"], np.zeros_like(A)), "shares memory"),
     ],
 )
 def test_an_unfit_out_is_refused(out, words, model):
@@ -149,7 +150,7 @@ def test_an_unfit_out_is_refused(out, words, model):
 
 def test_profile_gives_each_step_its_work_and_time():
     steps = rushlight.load(conv_model()).profile({"x": np.ones((1, 4, 32, 32), np.float32)})
-    (conv,) = (step for step in steps if step.operation.startswith("Conv"))
+    (conv,) = (step for step in steps if step.flops)
     assert (conv.node, conv.operation) == ("stem", "Conv+Relu")
     assert conv.flops == 2 * 4 * 4 * 9 * 32 * 32
     assert conv.duration_ns > 0
@@ -191,3 +192,23 @@ def test_loading_and_running_release_the_gil():
     assert lets_other_threads_run(lambda: rushlight.load(content, threads=1))
     assert lets_other_threads_run(lambda: model.run({"x": x}))
     assert lets_other_threads_run(lambda: model(x))
+
+
+EXIT_WHILE_RUNNING = """
+import sys, threading, numpy, rushlight
+model, started = rushlight.load(sys.stdin.buffer), threading.Event()
+def serve(frame=numpy.ones((1, 4, 32, 32), "float32")):
+    while True:
+        model(frame)
+        started.set()
+threading.Thread(target=serve, daemon=True).start()
+started.wait()
+"""
+
+
+def test_a_program_may_exit_while_a_daemon_thread_runs_a_model(build_dir):
+    command = [sys.executable, "-c", EXIT_WHILE_RUNNING]
+    done = subprocess.run(
+        command, input=conv_model(), cwd=build_dir / "python", capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -22,9 +22,14 @@ IMAGE_SHAPES = st.tuples(st.integers(1, 2), st.just(4), st.integers(1, 9), st.in
 class DLPackOnly:
     """Hides all of an array but the protocol."""
 
-    def __init__(self, source):
-        self.__dlpack__ = source.__dlpack__
-        self.__dlpack_device__ = source.__dlpack_device__
+    def __init__(self, source, device=(1, 0)):
+        self._source, self._device = source, device
+
+    def __dlpack__(self, **options):
+        return self._source.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._device
 
 
 @st.composite
@@ -102,7 +107,6 @@ def test_a_strided_input_is_not_copied(wrap):
 
 
 def test_an_array_on_another_device_is_told_to_move():
-    on_gpu = DLPackOnly(VALUES)
-    on_gpu.__dlpack_device__ = lambda: (2, 0)
+    on_gpu = DLPackOnly(VALUES, device=(2, 0))
     with pytest.raises(rushlight.BadInputError, match=r"\.cpu\(\)"):
         rushlight.load(unary_model("Relu"))(on_gpu)
