@@ -6,7 +6,7 @@
 #define RUSH_INLINE [[gnu::always_inline]] inline
 // Everything that a kernel calls is compiled into it, so that its vectors stay in registers.
 #define RUSH_KERNEL [[gnu::flatten, gnu::noinline]]
-#define RUSH_UNROLL _Pragma("GCC unroll 16")
+#define RUSH_UNROLL _Pragma("GCC unroll 32")
 #define RUSH_UNROLL_FOUR _Pragma("GCC unroll 4")
 #define RUSH_NO_UNROLL _Pragma("GCC unroll 1")
 #define RUSH_PREFETCH(address) __builtin_prefetch(address)
