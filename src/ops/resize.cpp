@@ -22,6 +22,41 @@ int64_t checked_size(double size, double scale) {
   return static_cast<int64_t>(size);
 }
 
+// PyTorch computes with the author's own number, which the file holds rounded to float32. That was
+// the simplest fraction that rounds the same way, if there is one: 1.7, or 2/3.
+double authors_scale(double stored) {
+  constexpr int kLargestDenominator = 1000;
+  for (int denominator = 1; denominator <= kLargestDenominator; ++denominator) {
+    const double fraction = std::round(stored * denominator) / denominator;
+    if (static_cast<float>(fraction) == stored) return fraction;
+  }
+  return stored;
+}
+
+void apply_scale(const Interpolation& interpolation, double stored, ResizedAxis& axis) {
+  const auto input = static_cast<double>(axis.input);
+  if (!interpolation.pytorch_arithmetic) {
+    // In float32, where 10 * 0.7 is 7 as the author meant; the stored scale is a little below 0.7.
+    axis = {axis.input, checked_size(static_cast<float>(input * stored), stored), stored};
+    return;
+  }
+  const double scale = authors_scale(stored);
+  axis = {axis.input, checked_size(input * scale, scale), scale};
+}
+
+// PyTorch disregards the scale of an axis whose size stays the same when it interpolates linearly.
+// For nearest neighbours its kernel for small pictures does so too, and for a size that doubles.
+void drop_scales_as_pytorch_does(Interpolation::Mode mode, std::vector<ResizedAxis>& axes) {
+  constexpr int64_t kSmallHeightPlusWidth = 128;
+  const bool small_nearest = mode == Interpolation::Mode::kNearest && axes.size() == 4 &&
+                             axes[2].output + axes[3].output <= kSmallHeightPlusWidth;
+  if (mode != Interpolation::Mode::kLinear && !small_nearest) return;
+  for (ResizedAxis& axis : axes) {
+    if (axis.output == axis.input || (small_nearest && axis.output == 2 * axis.input))
+      axis.scale = 0;
+  }
+}
+
 void keep_aspect(Resize::Aspect aspect, std::span<ResizedAxis* const> axes) {
   std::vector<double> scales;
   for (const ResizedAxis* axis : axes) {
@@ -57,12 +92,10 @@ std::vector<ResizedAxis> resolve(const Resize& resize, const Inputs& inputs) {
   }
   const std::vector<double> scales = inputs.known(Resize::kScales)->to_doubles();
   for (size_t i = 0; i < named.size(); ++i) {
-    if (scales[i] == 1) continue;
-    named[i]->scale = scales[i];
-    // In float32, where 10 * 0.7 is 7 as the author meant; the stored scale is a little below 0.7.
-    const auto size = static_cast<float>(static_cast<double>(named[i]->input) * scales[i]);
-    named[i]->output = checked_size(size, scales[i]);
+    if (scales[i] != 1) apply_scale(resize.interpolation, scales[i], *named[i]);
   }
+  if (resize.interpolation.pytorch_arithmetic)
+    drop_scales_as_pytorch_does(resize.interpolation.mode, all);
   return all;
 }
 

@@ -53,7 +53,7 @@ double pytorch_coordinate(Coordinates coordinates, const ResizedAxis& axis, floa
   }
 }
 
-double nearest(Rounding rounding, double x) {
+double nearest(Rounding rounding, const ResizedAxis& axis, double x) {
   switch (rounding) {
     case Rounding::kHalfDown:
       return std::ceil(x - 0.5);
@@ -61,8 +61,10 @@ double nearest(Rounding rounding, double x) {
       return std::floor(x + 0.5);
     case Rounding::kFloor:
       return std::floor(x);
-    default:
+    case Rounding::kCeil:
       return std::ceil(x);
+    default:
+      return unscaled(1, axis) > 1 ? std::ceil(x) : std::floor(x);
   }
 }
 
@@ -96,7 +98,7 @@ kernels::AxisFilter make_axis_filter(const Interpolation& interpolation, const R
             : exact_coordinate(interpolation.coordinates, axis, x);
     if (!blends) {
       filter.indices.push_back(
-          inside(axis.unchanged() ? x : nearest(interpolation.rounding, centre), axis));
+          inside(axis.unchanged() ? x : nearest(interpolation.rounding, axis, centre), axis));
       filter.weights.push_back(1);
       continue;
     }

@@ -15,7 +15,7 @@ struct Interpolation {
     kAsymmetric,
     kTfHalfPixelForNearest,
   };
-  enum class Rounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil };
+  enum class Rounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil, kCeilWhenShrinking };
 
   Mode mode = Mode::kNearest;
   Coordinates coordinates = Coordinates::kHalfPixel;

@@ -196,7 +196,10 @@ std::unique_ptr<ops::Resize> make_resize(NodeContext& node) {
 Outputs upsample(NodeContext& node) {
   std::unique_ptr<ops::Resize> op = make_resize(node);
   op->interpolation.coordinates = Interpolation::Coordinates::kAsymmetric;
-  op->interpolation.rounding = Interpolation::Rounding::kFloor;
+  // These opsets name no rounding. PyTorch means its own; others mean that of ONNX's examples.
+  op->interpolation.rounding = op->interpolation.pytorch_arithmetic
+                                   ? Interpolation::Rounding::kFloor
+                                   : Interpolation::Rounding::kCeilWhenShrinking;
   const std::vector<float> stated = node.reals("scales");
   const ValueId scales =
       stated.empty() ? node.input(1) : node.constant(Tensor::of(stated, {std::ssize(stated)}));
