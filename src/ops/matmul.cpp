@@ -77,28 +77,27 @@ void MatMul::plan_own(StepBuilder& builder, const Destination& destination) cons
 // Everything that meets the same `b` is one product, whose pixels are all the rows.
 void MatMul::plan_batch(StepBuilder& builder, const View& a, const View& b,
                         const Destination& destination) const {
-  for (size_t axis = 0; axis + 2 < b.rank(); ++axis) {
-    if (b.shape[axis] == 1 || b.strides[axis] == 0) continue;
-    for (int64_t i = 0; i < b.shape[axis]; ++i) {
-      Destination part = destination;
-      part.output = part.output.sliced(axis, i, 1);
-      if (part.residual) part.residual = part.residual->sliced(axis, i, 1);
-      plan_batch(builder, a.sliced(axis, i, 1), b.sliced(axis, i, 1), part);
-    }
-    return;
-  }
-  kernels::WindowGeometry geometry{.input_strides = row_strides(a.strides),
-                                   .output_strides = row_strides(destination.output.strides),
-                                   .residual_strides = row_strides(destination.residual_strides())};
+  Product product{.geometry = {.input_strides = row_strides(a.strides),
+                               .output_strides = row_strides(destination.output.strides),
+                               .residual_strides = row_strides(destination.residual_strides())},
+                  .input = a.address,
+                  .weights = b,
+                  .residual = destination.residual_address(),
+                  .output = destination.output.address,
+                  .epilogue = destination.epilogue};
   for (size_t axis = 0; axis + 1 < a.rank(); ++axis) {
-    geometry.axes.push_back({.input = a.shape[axis], .output = a.shape[axis]});
+    const bool varies = axis + 2 < b.rank() && b.shape[axis] > 1 && b.strides[axis] != 0;
+    const int64_t rows = varies ? 1 : a.shape[axis];
+    product.geometry.axes.push_back({.input = rows, .output = rows});
+    if (!varies) continue;
+    product.batch.push_back(
+        {.size = b.shape[axis],
+         .input = a.strides[axis],
+         .weights = b.strides[axis],
+         .residual = destination.residual ? destination.residual->strides[axis] : 0,
+         .output = destination.output.strides[axis]});
   }
-  emit_product(builder, {.geometry = std::move(geometry),
-                         .input = a.address,
-                         .weights = b,
-                         .residual = destination.residual_address(),
-                         .output = destination.output.address,
-                         .epilogue = destination.epilogue});
+  emit_product(builder, product);
 }
 
 }  // namespace rush::ops

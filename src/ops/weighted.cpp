@@ -80,17 +80,22 @@ void Weighted::emit_product(StepBuilder& builder, const Product& product) const 
   const Cpu& cpu = builder.cpu();
   const kernels::WindowGeometry& geometry = product.geometry;
   Addresses at{product.input, {}, builder.dense_input(kBias), product.residual, product.output};
-  kernels::Filter filter = filter_;
-  if (is_packed()) {
-    at.weights = builder.constant(packed_).address;
-  } else {
-    const Source source = describe(product.weights.shape, product.weights.strides);
-    filter = source.filter;
-    at.weights = emit_packing(builder, product.weights, source);
-  }
+  const Source source =
+      is_packed() ? Source{filter_} : describe(product.weights.shape, product.weights.strides);
+  const kernels::Filter& filter = source.filter;
   const int64_t pixels = geometry.transposed ? geometry.input_pixels() : geometry.output_pixels();
   const uint64_t flops = uint64_t{2} * pixels * filter.groups * filter.outputs * filter.depth();
 
+  if (!product.batch.empty()) {
+    at.weights = product.weights.address;
+    kernels::BatchedProduct batched({cpu.kernels, geometry, filter, product.epilogue, 1}, filter,
+                                    source.strides, product.batch);
+    const uint64_t total = flops * batched.count();
+    builder.emit(step_of(std::move(batched), at, total));
+    return;
+  }
+  at.weights = is_packed() ? builder.constant(packed_).address
+                           : emit_packing(builder, product.weights, source);
   kernels::DirectConv direct(cpu.kernels, geometry, filter, product.epilogue, cpu.threads);
   if (cpu.plain || !WinogradConv::applies(geometry, filter) ||
       WinogradConv::cycles(cpu.kernels, geometry, filter) >= direct.cycles()) {

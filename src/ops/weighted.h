@@ -4,8 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "kernels/filter.h"
-#include "kernels/windows.h"
+#include "kernels/batched_product.h"
 #include "ops/fusible.h"
 
 namespace rush::ops {
@@ -44,6 +43,8 @@ class Weighted : public Fusible {
     Address residual;
     Address output;
     kernels::Epilogue epilogue;
+    // The axes along which it is repeated with other weights.
+    std::vector<kernels::BatchedProduct::Axis> batch;
   };
 
   // The axes from the third on are dense.

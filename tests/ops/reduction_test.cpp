@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "ops/elementwise.h"
 #include "ops/matmul.h"
 #include "ops/normalize.h"
 #include "ops/reduce.h"
@@ -62,7 +63,7 @@ TEST_P(Reduction, ReducesAnyAxesInAnyLayout) {
                      std::ranges::min(values)}[seed % 4];
     });
     ASSERT_EQ(result.rank(), keep ? rank : rank - axes.size());
-    ASSERT_TRUE(is_close({expected, expected.strides, result.memory}, expected, 3e-5));
+    ASSERT_TRUE(is_close({expected.type(), expected.strides, result.memory}, expected, 3e-5));
   }
 }
 
@@ -181,6 +182,15 @@ TEST_P(Reduction, MatrixProductsBroadcastTheirBatches) {
                            return sum;
                          })));
   }
+}
+
+TEST(MatMul, ThousandsOfSmallProductsAreOneStep) {
+  Network net;
+  Random random(1);
+  const ValueId a = net.input(random.tensor({64, 64, 3, 3}));
+  const ValueId product = net.add<ops::MatMul>({a, net.input(random.tensor({64, 64, 3, 3}))});
+  const ValueId sum = net.add<ops::Binary>({product, a}, ops::Binary::Kind::kAdd);
+  EXPECT_EQ(kernels_of(*net.check({sum}, {.threads = 2})), "batched-gemm");
 }
 
 }  // namespace
