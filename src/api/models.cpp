@@ -58,8 +58,9 @@ rush_status rush_model_load(const char* path, const rush_model_options* options,
                             rush_model** model) {
   return guarded([&] {
     require(model, "model");
-    *model = load(options_from(options, require(path, "path")),
-                  [&] { return formats::read_model_file(path); });
+    if (*require(path, "path") == '\0')
+      fail(ErrorKind::kNotFound, "the model's path is empty. Give the path of its file.");
+    *model = load(options_from(options, path), [&] { return formats::read_model_file(path); });
   });
 }
 

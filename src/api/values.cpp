@@ -60,9 +60,8 @@ struct Owner {
 };
 
 std::vector<ValuePtr> values_of(rush_value* const* handles, size_t count, const char* name) {
-  std::vector<ValuePtr> values;
-  for (size_t i = 0; i < count; ++i)
-    values.push_back(require(require(handles, name)[i], name)->value);
+  std::vector<ValuePtr> values(count);
+  for (size_t i = 0; i < count; ++i) values[i] = require(require(handles, name)[i], name)->value;
   return values;
 }
 

@@ -14,6 +14,7 @@ struct TensorType {
   DType dtype = DType::kUnknown;
   Dims shape;
 
+  const TensorType& type() const { return *this; }
   size_t rank() const { return shape.size(); }
   int64_t count() const { return element_count(shape); }
   size_t bytes() const { return (static_cast<size_t>(count()) * dtype_bits(dtype) + 7) / 8; }

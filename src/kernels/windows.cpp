@@ -256,7 +256,10 @@ void WindowWalk::Cursor::list_pixels(int64_t first, int64_t count) {
       fill(residual_offsets_, residual, output_step * geometry.residual_strides[inner]);
     done += run;
     index[inner] = 0;
-    for (size_t axis = inner; axis-- > 0 && ++index[axis] == span_of(axis).count;) index[axis] = 0;
+    for (size_t axis = inner; axis-- > 0;) {
+      if (++index[axis] < span_of(axis).count) break;
+      index[axis] = 0;
+    }
   }
 }
 

@@ -156,6 +156,12 @@ std::vector<Dims> Pad::infer(const Inputs& inputs) const {
       fail(ErrorKind::kBadInput, "shape {} is too small for pads {}.", to_string(inputs.shape(0)),
            to_string(inputs.ints(kPads)));
     }
+    // Engines disagree on whether the cropping or the reflection comes first.
+    if (border == Border::kReflect && std::min(begin, end) < 0 && std::max(begin, end) >= kept) {
+      fail(ErrorKind::kUnsupported,
+           "pads {} reflect a part that they also crop. Pad and crop in two steps.",
+           to_string(inputs.ints(kPads)));
+    }
   }
   return {shape};
 }

@@ -148,7 +148,9 @@ std::vector<Dims> LayerNorm::infer(const Inputs& inputs) const {
   const Dims& shape = inputs.shape(0);
   const DimSpan row = DimSpan(shape).subspan(resolve_axis(axis, shape.size()));
   for (size_t i = 1; i < inputs.count(); ++i) {
-    if (inputs.has(i) && !std::ranges::equal(broadcast_shapes(row, inputs.shape(i)), row)) {
+    if (!inputs.has(i)) continue;
+    const Dims spread = broadcast_shapes(row, inputs.shape(i));
+    if (spread.size() > shape.size() || element_count(spread) != element_count(row)) {
       fail(ErrorKind::kUnsupported, "parameters of shape {} vary outside the normalised axes {}.",
            to_string(inputs.shape(i)), to_string(row));
     }
@@ -161,9 +163,11 @@ void LayerNorm::plan(StepBuilder& builder) const {
   const size_t first = resolve_axis(axis, shape.size());
   const Dims row(shape.begin() + static_cast<ptrdiff_t>(first), shape.end());
   const auto whole_row = [&](size_t index) {
-    if (!builder.has(index) || builder.shape(index) == row) return builder.dense_input(index);
-    return builder.copied(builder.input(index).broadcast_to(row), Layout::row_major(row.size()))
-        .address;
+    if (!builder.has(index) || builder.find(index)->count() == element_count(row))
+      return builder.dense_input(index);
+    const View spread =
+        builder.input(index).broadcast_to(broadcast_shapes(row, builder.shape(index)));
+    return builder.copied(spread, Layout::row_major(spread.rank())).address;
   };
   emit_over_rows(
       builder, "layer-norm", axes_from(first, shape.size(), shape.size()),

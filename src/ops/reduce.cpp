@@ -94,7 +94,8 @@ std::optional<View> as_columns(const View& input, const Dims& order, const Marks
   size_t part = 0;
   for (const int64_t axis : order) {
     if (input.shape[axis] == 1) continue;
-    if (reduced[axis] != (part == 1) && ++part == sizes.size()) return std::nullopt;
+    if (reduced[axis] != (part == 1)) ++part;
+    if (part == sizes.size()) return std::nullopt;
     sizes[part] *= input.shape[axis];
   }
   std::optional<View> view = input.transposed(order).reshaped(sizes);

@@ -39,6 +39,7 @@ std::vector<bool> find_planning_inputs(const Graph& graph) {
   std::vector<bool> marked(graph.values.size(), false);
   mark_planning_values(graph.body, marked);
   std::vector<bool> inputs;
+  inputs.reserve(graph.arguments.size());
   for (const ValueId argument : graph.arguments) inputs.push_back(marked[argument]);
   return inputs;
 }

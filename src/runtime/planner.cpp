@@ -32,7 +32,7 @@ class Planner final : public ops::StepBuilder {
     for (size_t i = 0; i < outputs.size(); ++i) add_output(i, outputs[i]);
     for (size_t i = 0; i < inputs.size(); ++i) {
       place(graph.arguments[i],
-            {*inputs[i], inputs[i]->strides, add_buffer(Buffer::Kind::kInput, i)});
+            {inputs[i]->type(), inputs[i]->strides, add_buffer(Buffer::Kind::kInput, i)});
     }
     for (const ValueId result : graph.body.results) {
       if (slots_[result].view || schedule_.values[result].known) deliver(result);
@@ -70,7 +70,8 @@ class Planner final : public ops::StepBuilder {
   }
 
   View constant(Tensor tensor) override {
-    View view{tensor, tensor.strides, add_buffer(Buffer::Kind::kConstant, plan_.constants.size())};
+    View view{tensor.type(), tensor.strides,
+              add_buffer(Buffer::Kind::kConstant, plan_.constants.size())};
     plan_.constants.push_back(std::move(tensor));
     return view;
   }
@@ -186,7 +187,7 @@ class Planner final : public ops::StepBuilder {
                                        std::initializer_list<size_t> overwritable) {
     for (const size_t index : overwritable) {
       if (!has(index) || *find(index) != type) continue;
-      const View view = input(index);
+      View view = input(index);
       const BufferState& state = states_[view.address.buffer];
       const auto reads = std::ranges::count_if(overwritable, [&](size_t other) {
         return has(other) && input(other).same_elements(view);

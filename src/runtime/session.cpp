@@ -148,7 +148,7 @@ void Session::check_bound_output(size_t index) const {
 void Session::provide_result(size_t index) {
   ValuePtr& own = own_outputs_[index];
   const TensorType& type = plan_->outputs[index];
-  if (own.use_count() == 1 && type == static_cast<const TensorType&>(*own->as<Tensor>())) {
+  if (own.use_count() == 1 && type == own->as<Tensor>()->type()) {
     // Orders this run after the last reads of whichever thread let go.
     static_cast<void>(ValuePtr(own));
   } else {

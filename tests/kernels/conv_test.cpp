@@ -159,8 +159,8 @@ class ConvKernel : public KernelTest {
     const Tensor before = Random(1).tensor(problem.output_shape, order, kGap);
 
     const kernels::WindowGeometry geometry = problem.window.geometry(
-        {problem.input, problem.input.strides}, problem.kernel, {output, output.strides},
-        problem.residual ? problem.residual->strides : Dims{});
+        {problem.input.type(), problem.input.strides}, problem.kernel,
+        {output.type(), output.strides}, problem.residual ? problem.residual->strides : Dims{});
     const auto run_with = [&](const auto& conv) {
       ThreadPool pool(threads);
       const size_t bytes = round_up(static_cast<int64_t>(conv.scratch_bytes()), kCacheLine);

@@ -190,7 +190,8 @@ TEST_P(Spatial, PadsExtendAndCropEachAxis) {
     const Tensor input = random.tensor_in_any_layout(random.shape(rank, 6));
     Dims pads(2 * rank);
     for (int64_t& pad : pads) pad = random.between(0, 8);
-    if (input.shape[0] > 1 && random.one_in(3)) pads[0] = -1;
+    if (input.shape[0] > (border == Border::kReflect ? pads[rank] + 1 : 1) && random.one_in(3))
+      pads[0] = -1;
     const Tensor result = run([&](Network& net) {
       return net.add<ops::Pad>({net.input(input), net.list(pads), net.input(Tensor::scalar(7))},
                                border);

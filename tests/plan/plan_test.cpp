@@ -34,7 +34,7 @@ TEST(View, AReshapeIsAViewExactlyWhenStridesCanExpressIt) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const Tensor tensor = random.tensor_in_any_layout(random.shape(random.between(0, 4), 4));
-    const View view{tensor, tensor.strides};
+    const View view{tensor.type(), tensor.strides};
     const Dims wanted = offsets_of(view);
     // The only strides that could do: each axis's first step.
     View candidate{{view.dtype, random_factors(random, view.count())}};

@@ -19,6 +19,7 @@ ValueId Network::constant(const Tensor& tensor) {
 
 ValueId Network::add(std::unique_ptr<ops::Op> op, const std::vector<ValueId>& inputs) {
   std::vector<const Tensor*> tensors;
+  tensors.reserve(inputs.size());
   for (const ValueId input : inputs) tensors.push_back(input != kAbsent ? &eager_[input] : nullptr);
   const ops::Cpu cpu{kernels::find_kernel_set(""), /*plain=*/true};
   Node node{.inputs = inputs, .origin = {fmt::format("n{}", eager_.size()), "Op"}};

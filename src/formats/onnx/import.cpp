@@ -194,6 +194,7 @@ class ModelImporter final : public Importer {
     attempt(origin.operation, place_of(origin), [&] {
       if (model_.opset < 1) fail(ErrorKind::kDamaged, "the file names no opset for it.");
       std::vector<ValueId> inputs;
+      inputs.reserve(node.inputs.size());
       for (const std::string_view name : node.inputs)
         inputs.push_back(name.empty() ? kAbsent : look_up(name));
       NodeContext context(*this, node, std::move(inputs), origin, block);

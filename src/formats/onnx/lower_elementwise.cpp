@@ -20,7 +20,7 @@ ValueId activate(NodeContext& node, ValueId input, const Activation& activation)
 }
 
 ValueId cast(NodeContext& node, ValueId value, DType to) {
-  return to == DType::kUnknown ? value : node.add<ops::Cast>({value}, to);
+  return node.add<ops::Cast>({value}, to);
 }
 
 ValueId number_like(NodeContext& node, float number, ValueId other) {

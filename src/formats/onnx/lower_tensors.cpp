@@ -133,11 +133,11 @@ Outputs pad(NodeContext& node) {
                                                    {"wrap", Border::kWrap}});
   const ValueId input = node.input(0);
   ValueId fill = node.optional_input(2);
-  if (node.opset() < 11 && node.dtype(input) != DType::kUnknown) {
+  if (node.opset() < 11) {
     fill = node.add<ops::Cast>({node.constant(Tensor::scalar(node.real("value", 0)))},
                                node.dtype(input));
   }
-  if (node.opset() < 11) node.ignore("value");
+
   return {node.add<ops::Pad>(
       {input, required_list(node, "pads", 11, 1), fill, node.optional_input(3)}, border)};
 }

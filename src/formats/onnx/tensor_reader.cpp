@@ -56,9 +56,10 @@ std::string_view external_entry(const TensorProto& proto, std::string_view key) 
 
 uint64_t external_number(const TensorProto& proto, std::string_view key, uint64_t fallback) {
   const std::string_view text = external_entry(proto, key);
-  const char* end = text.data() + text.size();
+  const char* begin = std::to_address(text.begin());
+  const char* end = begin + text.size();
   if (!text.empty() &&
-      std::from_chars(text.data(), end, fallback) != std::from_chars_result{end, std::errc{}}) {
+      std::from_chars(begin, end, fallback) != std::from_chars_result{end, std::errc{}}) {
     fail(ErrorKind::kDamaged, "its {} is {}, not a number.", key, quote(text));
   }
   return fallback;

@@ -203,7 +203,7 @@ RUSH_KERNEL void transform_output_tile(const WinogradLine& row, const WinogradLi
       V values[kWinogradTile];
       RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) line[x] = down[x][y];
       transform_output_line(line, values);
-      RUSH_UNROLL for (int x = 0; x < kWinogradTile; ++x) values[x] = values[x] + bias;
+      RUSH_UNROLL for (V& value : values) value = value + bias;
       finish(values, job.epilogue, job.residual != nullptr, [&](int x) {
         return x < columns
                    ? V::load(job.residual + row.residual[y] + column.residual[x] + channel, lanes)

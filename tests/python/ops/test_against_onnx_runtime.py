@@ -104,6 +104,15 @@ def test_products_with_vectors(a, b):
     check("MatMul", {"a": normal(*a), "b": normal(*b)})
 
 
+def test_opset_10_rounds_up_when_it_shrinks():
+    check("Resize", {"x": normal(1, 1, 10, 10)}, {"s": np.float32([1, 1, 0.6, 2])}, opset=10)
+
+
+@pytest.mark.parametrize("shape", [(4,), (1, 1, 4), (1, 1)])
+def test_a_layer_norms_scale_may_have_leading_ones(shape):
+    check("LayerNormalization", {"x": normal(2, 3, 4)}, {"scale": normal(*shape)})
+
+
 def branch(op_type):
     result = helper.make_empty_tensor_value_info(op_type)
     return helper.make_graph([helper.make_node(op_type, ["x"], [op_type])], op_type, [], [result])

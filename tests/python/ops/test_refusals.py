@@ -32,6 +32,22 @@ def test_everything_unsupported_is_listed_at_once():
     assert "MaxPool with output number 2" in message
 
 
+def test_types_past_an_unsupported_node_are_not_taken_for_damage():
+    nodes = [
+        helper.make_node("Frobnicate", ["x"], ["unknown"]),
+        helper.make_node("CastLike", ["x", "unknown"], ["cast"]),
+        helper.make_node("Add", ["whole", "cast"], ["y"]),
+    ]
+    assert "Frobnicate" in refusal(make_model(nodes, X, {"whole": 1}), rushlight.UnsupportedError)
+
+
+def test_a_reflection_of_what_is_cropped_is_refused():
+    pads = {"pads": [0, 0, 0, 3, 0, 0, 0, -2]}
+    model = make_model([helper.make_node("Pad", ["x", "pads"], ["y"], mode="reflect")], X, pads)
+    with pytest.raises(rushlight.UnsupportedError, match="Pad and crop in two steps"):
+        rushlight.load(model.SerializeToString()).run(X)
+
+
 def test_a_half_precision_model_is_told_to_export_in_float32():
     node = helper.make_node("Conv", ["x", "w"], ["y"])
     model = make_model(
