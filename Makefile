@@ -67,7 +67,6 @@ test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them unde
 
 bench: configure-all torch-env ## Time the reference models beside ONNX Runtime
 	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_python
-	$(TORCH_PYTHON) -m bench.export
 	PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON) -m bench.compare
 
 # mypy reads PyTorch's own annotations to check bench/.

@@ -18,9 +18,10 @@ set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
 # Each instruction set's file is empty on other processors. Kernels are optimised in every build
 # type, and fuse a multiply with an add only where they say so, so that compilers agree on results.
 file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*.cpp)
+string(COMPARE NOTEQUAL "${RUSH_SANITIZE}" "" sanitized)
 if(NOT MSVC)
   set_property(SOURCE ${instruction_sets} PROPERTY COMPILE_OPTIONS
-               $<IF:$<BOOL:${RUSH_SANITIZE}>,-O1,-O3> -ffp-contract=off)
+               $<IF:${sanitized},-O1,-O3> -ffp-contract=off)
 endif()
 
 # The compiler knows its target; CMAKE_SYSTEM_PROCESSOR may name the host's.
@@ -55,7 +56,7 @@ else()
   elseif(NOT WIN32)
     set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
     target_link_options(rushlight PRIVATE "LINKER:--version-script=${exports}"
-                        $<$<NOT:$<BOOL:${RUSH_SANITIZE}>>:LINKER:--no-undefined>)
+                        $<$<NOT:${sanitized}>:LINKER:--no-undefined>)
     set_property(TARGET rushlight PROPERTY LINK_DEPENDS "${exports}")
   endif()
 endif()
