@@ -188,7 +188,7 @@ class Planner final : public ops::StepBuilder {
     for (const size_t index : overwritable) {
       if (!has(index) || *find(index) != type) continue;
       View view = input(index);
-      const BufferState& state = states_[view.address.buffer];
+      const BufferState state = states_[view.address.buffer];
       const auto reads = std::ranges::count_if(overwritable, [&](size_t other) {
         return has(other) && input(other).same_elements(view);
       });
