@@ -2,8 +2,10 @@
 
 #include "commands/commands.h"
 #include "commands/job.h"
+#include "common/failure.h"
 #include "common/files.h"
 #include "common/measure.h"
+#include "common/text.h"
 #include "reports/json.h"
 
 namespace rushlight::cli {
@@ -62,6 +64,11 @@ ProfileReport profile(const Options& options) {
   if (!options.no_trace) {
     report.trace = options.trace.value_or(file_stem(options.model) + ".trace.json");
     check_destination(*report.trace, job.sources());
+    // Which also keeps it off the model's weight files.
+    if (file_extension(*report.trace) != ".json") {
+      fail<UsageError>("--trace {}: a trace is JSON. End its name in .json.",
+                       printable(*report.trace));
+    }
   }
   job.session().set_profiling(true);
   job.warm_up();

@@ -53,8 +53,10 @@ void give(Input& input, Value tensor, const std::string& account) {
 // those that numpy.savez named itself go in order.
 void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
   std::vector<std::string> names(arrays.item_count());
-  for (size_t index = 0; index < names.size(); ++index)
-    names[index] = arrays.key(index).as_string();
+  for (size_t index = 0; index < names.size(); ++index) {
+    const Value key = arrays.key(index);
+    names[index] = key.as_string();
+  }
   const auto is_wanted = [&](const std::string& name) {
     return argument.name ? name == *argument.name : feed.find(name) != nullptr;
   };

@@ -12,9 +12,15 @@ constexpr Range kSigned = {-1, 1};
 constexpr Range kByte = {0, 255};
 
 // Networks overshoot at edges. A range still fits if at most kStrayShare of the values lie more
-// than kSlack of its span outside it, and none more than a whole span.
+// than kSlack of its span outside it.
 constexpr double kSlack = 0.1;
 constexpr double kStrayShare = 0.02;
+// Values more than a whole span outside are glitches only if this many show plainly for each.
+// Otherwise they are the picture, as in a small mask of 0..255.
+constexpr size_t kShownPerGlitch = 200;
+constexpr double kPlainlyShown = 0.125;
+// Logits lie on both sides of zero.
+constexpr double kLeastNegativeShare = 0.05;
 // Floats that stay below this are depths or scores sooner than a very dark picture of 0..255.
 constexpr double kDimmestByte = 64;
 
@@ -22,14 +28,23 @@ bool fits(const Planes& planes, Range range) {
   const Statistics& seen = planes.statistics;
   // The slack below 0..255 would swallow logits, so there it shrinks with the largest value.
   const double below = range.high > 1 ? std::min(range.span(), seen.max) : range.span();
-  if (seen.min < range.low - below || seen.max > range.high + range.span()) return false;
+
   const Range tolerated = {range.low - kSlack * below, range.high + kSlack * range.span()};
   size_t strays = 0;
+  size_t glitches = 0;
+  size_t shown = 0;
   for (size_t index = 0; index < planes.value_count(); ++index) {
     const double value = planes.numbers[index];
-    if (std::isfinite(value) && (value < tolerated.low || value > tolerated.high)) ++strays;
+    if (!std::isfinite(value)) continue;
+    if (value < range.low - below || value > range.high + range.span()) ++glitches;
+    if (value < tolerated.low || value > tolerated.high) {
+      ++strays;
+    } else if (std::abs(value) > kPlainlyShown * range.high) {
+      ++shown;
+    }
   }
-  return static_cast<double>(strays) <= kStrayShare * static_cast<double>(seen.finite);
+  return glitches * kShownPerGlitch <= shown &&
+         static_cast<double>(strays) <= kStrayShare * static_cast<double>(seen.finite);
 }
 
 std::optional<Range> usual_range(const Planes& planes) {
@@ -70,7 +85,8 @@ OutputRange guess_range(const Planes& planes) {
   }
   if (range) return {OutputRange::kFixed, *range};
   const bool logits =
-      planes.channels == 1 && is_floating(planes.dtype) && planes.statistics.min < 0;
+      planes.channels == 1 && is_floating(planes.dtype) &&
+      planes.statistics.min < std::min(-kLeastNegativeShare * planes.statistics.max, 0.0);
   return {logits ? OutputRange::kLogits : OutputRange::kMinMax};
 }
 

@@ -18,6 +18,8 @@ namespace {
 // In levels out of 255: darker than this looks black, and less contrast than this looks flat.
 constexpr uint16_t kDarkest = 32;
 constexpr uint16_t kLeastContrast = 8;
+// A picture with fewer than one sample in this many off black, or off white, looks blank.
+constexpr size_t kSparsest = 500;
 
 uint16_t to_level(double fraction) {
   if (std::isnan(fraction)) return 0;
@@ -114,6 +116,8 @@ struct Levels {
   uint16_t darkest = 255;
   uint16_t brightest = 0;
   uint16_t most_opaque = 0;
+  size_t not_black = 0;
+  size_t not_white = 0;
 };
 
 Levels levels_of(const Picture& picture) {
@@ -125,6 +129,8 @@ Levels levels_of(const Picture& picture) {
     } else {
       levels.darkest = std::min(levels.darkest, level);
       levels.brightest = std::max(levels.brightest, level);
+      if (level >= kLeastContrast) ++levels.not_black;
+      if (level + kLeastContrast <= picture.white) ++levels.not_white;
     }
   }
   return levels;
@@ -152,6 +158,11 @@ Rendering render_visibly(const Planes& planes, const OutputRange& choice,
     result.warnings.push_back(
         fmt::format("as {} the picture is all but {}. Give --output-range minmax to stretch it.",
                     result.range, dark ? "black" : "flat"));
+  } else if (std::min(levels.not_black, levels.not_white) * kSparsest < planes.value_count()) {
+    result.warnings.push_back(
+        fmt::format("as {} the picture is {} but for a few pixels. If they are outliers, give "
+                    "--output-range LOW..HIGH.",
+                    result.range, levels.not_black < levels.not_white ? "black" : "white"));
   } else if (levels.most_opaque < kDarkest) {
     result.warnings.emplace_back(
         "the fourth channel, taken as alpha, hides the picture. If the channels are scores, give "

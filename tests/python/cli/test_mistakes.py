@@ -132,6 +132,10 @@ def test_a_made_up_input_past_the_limit(cli, models):
     assert "limit" in cli.fails("bench", models.convolution(), "--shape", "1,3,50000,50000")
 
 
+def test_a_trace_never_replaces_a_weight_file(cli, model):
+    assert "End its name in .json" in cli.fails("profile", model, "-o", "m.onnx.data", code=2)
+
+
 def test_a_trace_never_replaces_the_model(cli, model):
     assert "would overwrite" in cli.fails("profile", model, "--trace", model)
 

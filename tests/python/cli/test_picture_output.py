@@ -41,6 +41,10 @@ def sigmoid(x):
         (RAMP * 70 - 20, "logits", sigmoid(RAMP * 70 - 20)),
         (RAMP * 5000, "minmax", RAMP),
         (RAMP * 40, "minmax", RAMP),
+        (RAMP * 40 - 0.5, "minmax", RAMP),
+        (np.where(RAMP == 1, 70, RAMP), "0..1", RAMP),
+        (np.where(RAMP == 1, 300.0, RAMP > 0.5), "0..1", RAMP > 0.5),
+        ((RAMP == 1) * 255.0, "0..255", RAMP == 1),
         (RAMP * 0.01, "minmax", RAMP),
         (RAMP * 8 - 14, "minmax", RAMP),
         (RAMP > 0.5, "0..1", RAMP > 0.5),
@@ -68,6 +72,10 @@ def test_colours_come_out_right_in_any_layout(draw, array, options):
     pixels, _, said = draw(array, *options)
     np.testing.assert_allclose(pixels, COLOUR.transpose(1, 2, 0) * 255, atol=0.51)
     assert "out.png" not in said
+
+
+def test_scores_with_the_classes_last_are_not_drawn_as_a_sliver(draw):
+    assert draw(np.stack([RAMP, 1 - RAMP], axis=-1)[None])[0].shape == (20, 30, 3)
 
 
 def test_a_jpeg_is_written(draw):
@@ -98,6 +106,7 @@ def test_each_class_gets_a_colour_of_its_own(draw, count):
         (RAMP * 0.01, [], "--output-range 0..1"),
         (RAMP, ["--output-range", "0..255"], "all but black"),
         (RAMP * 0.01 + 0.5, [], "all but flat"),
+        (np.where(RAMP == 1, 70, RAMP * 0.1), [], "black but for a few pixels"),
         (np.where(RAMP > 0.5, np.float32("nan"), RAMP), [], "300 NaN"),
         (np.zeros((1, 5, 20, 30), np.float32), [], "every pixel is of class 0"),
         (np.stack([COLOUR, COLOUR]), [], "only the first"),
