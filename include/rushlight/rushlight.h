@@ -8,7 +8,7 @@
  *   be released in any order.
  * - Strings are UTF-8, paths included.
  * - Structs begin with `struct_size`. Zero the struct and set that field to its sizeof, or use
- *   RUSH_INIT; later releases add fields at the end only.
+ *   RUSH_INIT; later releases add fields at the end only, and an earlier one refuses those if set.
  */
 #ifndef RUSHLIGHT_RUSHLIGHT_H
 #define RUSHLIGHT_RUSHLIGHT_H
@@ -165,7 +165,7 @@ typedef struct rush_model rush_model;
 
 typedef struct rush_model_options {
   size_t struct_size;
-  /* Threads per run, the caller's included, up to 64. 0 chooses by the cores available. */
+  /* Threads per run, the caller's included, up to 64. 0 takes the cores available, up to 8. */
   int32_t threads;
   /* Nonzero runs the graph as the file has it, with no fusion and no Winograd: a slow reference. */
   int32_t plain;
@@ -237,11 +237,13 @@ RUSH_API void rush_session_release(rush_session* session);
 RUSH_API rush_status rush_session_bind_input(rush_session* session, const char* name,
                                              rush_value* value);
 /* Each run writes the output into this tensor, which must have the output's type and shape (see
- * rush_session_prepare) and overlap no other binding. */
+ * rush_session_prepare) and whose range of addresses must overlap no other binding's. */
 RUSH_API rush_status rush_session_bind_output(rush_session* session, const char* name,
                                               rush_value* value);
 
-/* Once a shape has been run, and with every output bound, this allocates nothing. */
+/* With every output bound this allocates nothing, once the inputs' shapes and strides have been run
+ * and are among the session's 16 latest. An input whose elements decide a shape must also be dense
+ * and repeat. A failed run leaves no outputs. */
 RUSH_API rush_status rush_session_run(rush_session* session);
 /* An output of the latest run: the bound tensor, or else a dense row-major one that later runs
  * leave alone for as long as the caller holds it. */
@@ -272,7 +274,7 @@ typedef struct rush_step_info {
   size_t struct_size;
   const char* node;      /* the node's name in the file */
   const char* operation; /* with what was fused into it: "Conv+Add+Relu" */
-  const char* kernel;    /* "winograd-f4" */
+  const char* kernel;    /* "winograd" */
   const char* shapes;    /* "[1,64,56,56] -> [1,64,56,56]" */
   uint64_t flops;
   /* Of the latest profiled run, from its start. */

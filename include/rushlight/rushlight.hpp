@@ -3,7 +3,8 @@
 // - A failure throws rushlight::Error, and leaves every object usable.
 // - Model, Session and Value own their handles and keep alive what they need, so they can be
 //   destroyed in any order. get() lends the handle for a call to the C ABI.
-// - Spans and strings that are returned are borrowed; each says from what.
+// - Spans and strings that are returned are borrowed; each says from what. A temporary lends
+//   nothing: name the Value or the Model first.
 // - Strings are UTF-8, paths included.
 #ifndef RUSHLIGHT_RUSHLIGHT_HPP
 #define RUSHLIGHT_RUSHLIGHT_HPP
@@ -58,15 +59,21 @@ class CString : public std::string_view {
   using std::string_view::swap;
 };
 
-// A borrowed shape or strides. As an argument it also takes a list in braces: {1, 3, 224, 224}.
-class Dims : public std::span<const int64_t> {
+// A borrowed shape or strides.
+using Dims = std::span<const int64_t>;
+
+namespace detail {
+
+// For parameters alone: a list in braces, {1, 3, 224, 224}, lasts only as long as the call.
+class DimsArgument : public Dims {
  public:
-  using std::span<const int64_t>::span;
-  constexpr Dims() = default;
-  constexpr Dims(std::span<const int64_t> dims) : std::span<const int64_t>(dims) {}
-  constexpr Dims(std::initializer_list<int64_t> dims)
-      : std::span<const int64_t>(dims.begin(), dims.size()) {}
+  using Dims::Dims;
+  constexpr DimsArgument() = default;
+  constexpr DimsArgument(Dims dims) : Dims(dims) {}
+  constexpr DimsArgument(std::initializer_list<int64_t> dims) : Dims(dims.begin(), dims.size()) {}
 };
+
+}  // namespace detail
 
 // NOLINTEND(*-explicit-constructor, *-explicit-conversions)
 
@@ -168,13 +175,13 @@ class Value {
   // ---- Making one ----
 
   // A dense row-major tensor that owns its memory.
-  static Value zeros(rush_dtype dtype, Dims shape) {
+  static Value zeros(rush_dtype dtype, detail::DimsArgument shape) {
     return make(rush_value_new_tensor, dtype, shape.data(), shape.size());
   }
   // A tensor over the caller's memory, which must outlive the value and every binding of it.
   // Strides count elements; none means dense and row-major. Bind const memory only as an input.
   template <class T>
-  static Value wrap(T* data, Dims shape, Dims strides = {}) {
+  static Value wrap(T* data, detail::DimsArgument shape, detail::DimsArgument strides = {}) {
     if (!strides.empty() && strides.size() != shape.size()) {
       throw Error(RUSH_BAD_INPUT, "Value::wrap: give one stride for each dimension, or none.");
     }
@@ -223,13 +230,13 @@ class Value {
     return handle_ != nullptr ? rush_value_get_kind(handle_) : RUSH_VALUE_NONE;
   }
 
-  rush_tensor tensor() const { return detail::query<rush_tensor>(rush_value_get_tensor, handle_); }
+  rush_tensor tensor() const& { return detail::query<rush_tensor>(rush_value_get_tensor, handle_); }
   rush_dtype dtype() const { return tensor().dtype; }
-  Dims shape() const {
+  Dims shape() const& {
     const rush_tensor view = tensor();
     return std::span(view.shape, view.rank);
   }
-  Dims strides() const {
+  Dims strides() const& {
     const rush_tensor view = tensor();
     return std::span(view.strides, view.rank);
   }
@@ -254,7 +261,7 @@ class Value {
   }
   // All the elements of a dense tensor of T.
   template <class T>
-  std::span<T> elements() const {
+  std::span<T> elements() const& {
     const rush_tensor view = tensor();
     if (view.dtype != dtype_of<T>()) {
       throw Error(RUSH_BAD_INPUT, std::string("Value::elements: the tensor holds ") +
@@ -272,7 +279,7 @@ class Value {
   bool as_bool() const { return detail::receive<int>(rush_value_get_bool, handle_) != 0; }
   int64_t as_int() const { return detail::receive<int64_t>(rush_value_get_int, handle_); }
   double as_float() const { return detail::receive<double>(rush_value_get_float, handle_); }
-  std::string_view as_string() const {
+  std::string_view as_string() const& {
     const char* text = nullptr;
     const auto size = detail::receive<size_t>(rush_value_get_string, handle_, &text);
     return {text, size};
@@ -284,6 +291,13 @@ class Value {
   }
   Value item(size_t index) const { return make(rush_value_get_item, handle_, index); }
   Value key(size_t index) const { return make(rush_value_get_key, handle_, index); }
+
+  void tensor() const&& = delete;
+  void shape() const&& = delete;
+  void strides() const&& = delete;
+  template <class T>
+  void elements() const&& = delete;
+  void as_string() const&& = delete;
 
  private:
   template <class Function, class... Args>
@@ -351,24 +365,30 @@ class Model {
   rush_model* get() const noexcept { return handle_.get(); }
 
   ModelInfo info() const { return detail::query<ModelInfo>(rush_model_get_info, get()); }
-  Port input(size_t index) const {
+  Port input(size_t index) const& {
     return Port(detail::query<rush_port>(rush_model_get_input, get(), index));
   }
-  Port output(size_t index) const {
+  Port output(size_t index) const& {
     return Port(detail::query<rush_port>(rush_model_get_output, get(), index));
   }
-  std::vector<Port> inputs() const {
+  std::vector<Port> inputs() const& {
     return detail::collect(info().input_count, [&](size_t index) { return input(index); });
   }
-  std::vector<Port> outputs() const {
+  std::vector<Port> outputs() const& {
     return detail::collect(info().output_count, [&](size_t index) { return output(index); });
   }
   // The most used first.
-  std::vector<OperatorUse> operators() const {
+  std::vector<OperatorUse> operators() const& {
     return detail::collect(info().operator_count, [&](size_t index) {
       return detail::query<OperatorUse>(rush_model_get_operator, get(), index);
     });
   }
+
+  void input(size_t index) const&& = delete;
+  void output(size_t index) const&& = delete;
+  void inputs() const&& = delete;
+  void outputs() const&& = delete;
+  void operators() const&& = delete;
 
  private:
   explicit Model(rush_model* handle) noexcept : handle_(handle) {}
@@ -389,8 +409,8 @@ class Model {
   std::unique_ptr<rush_model, detail::Release> handle_;
 };
 
-// A model's working memory, plans and bindings. Use it from one thread at a time. Once a shape has
-// been run, and with every output bound, neither binding nor run() allocates.
+// A model's working memory, plans and bindings. Use it from one thread at a time. Binding a tensor
+// allocates nothing, and neither does a warm run; see rush_session_run.
 class Session {
  public:
   explicit Session(const Model& model)

@@ -63,6 +63,11 @@ Struct read_struct(const Struct* theirs, const char* name) {
   Struct ours{};
   const size_t size = shared_size(theirs, name);
   std::memcpy(&ours, theirs, size);
+  const auto* bytes = reinterpret_cast<const char*>(theirs);
+  if (std::any_of(bytes + size, bytes + theirs->struct_size, [](char byte) { return byte != 0; })) {
+    fail(ErrorKind::kUnsupported,
+         "\"{}\" sets a field that this release does not know. Use a newer library.", name);
+  }
   return ours;
 }
 

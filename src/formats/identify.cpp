@@ -75,7 +75,15 @@ bool is_text(std::string_view head) {
                               [](unsigned char c) { return c < ' ' && std::isspace(c) == 0; });
 }
 
-[[noreturn]] void refuse_text(std::string_view head) {
+std::string_view head_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), kHeadBytes)};
+}
+
+}  // namespace
+
+void refuse_failed_download(Bytes bytes) {
+  const std::string_view head = head_of(bytes);
+  if (!is_text(head)) return;
   std::string lower(head);
   std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
   const auto mentions = [&](std::string_view word) {
@@ -91,20 +99,14 @@ bool is_text(std::string_view head) {
          "this is a saved web page, not a model. Download the file again from its raw or download "
          "link, signed in if the site needs that.");
   }
-  fail(ErrorKind::kNotAModel,
-       "this is text, not a model; it begins {}. Check the path, or download the file again.",
-       quote(head.substr(0, 60)));
 }
-
-}  // namespace
 
 void refuse_other_files(Bytes bytes) {
   if (bytes.empty()) {
     fail(ErrorKind::kNotAModel,
          "the file is empty. Its download, copy or export probably failed: get it again.");
   }
-  const std::string_view head(reinterpret_cast<const char*>(bytes.data()),
-                              std::min(bytes.size(), kHeadBytes));
+  const std::string_view head = head_of(bytes);
   for (const Signature& signature : kSignatures) {
     if (head.size() > signature.offset &&
         head.substr(signature.offset).starts_with(signature.magic)) {
@@ -112,7 +114,11 @@ void refuse_other_files(Bytes bytes) {
     }
   }
   if (head.starts_with("PK\x03\x04"sv)) refuse_zip(head);
-  if (is_text(head)) refuse_text(head);
+  refuse_failed_download(bytes);
+  if (!is_text(head)) return;
+  fail(ErrorKind::kNotAModel,
+       "this is text, not a model; it begins {}. Check the path, or download the file again.",
+       quote(head.substr(0, 60)));
 }
 
 }  // namespace rush::formats

@@ -73,7 +73,9 @@ struct Extension {
 };
 
 [[noreturn]] void fail_index(int64_t index, int64_t size) {
-  fail(ErrorKind::kBadInput, "index {} is outside an axis of size {}.", index, size);
+  fail(ErrorKind::kBadInput,
+       "index {0} is outside an axis of size {1}. Give indices from -{1} to below {1}.", index,
+       size);
 }
 
 int64_t checked_index(int64_t index, int64_t size) {

@@ -46,6 +46,7 @@ void Session::bind_input(std::string_view name, ValuePtr value) {
 void Session::bind_output(std::string_view name, ValuePtr value) {
   const std::vector<Port>& ports = model_->graph().outputs;
   const size_t index = find_port(ports, name, "output");
+  if (value == bound_outputs_[index]) return;
   if (value) check_output(ports[index], *value);
   // The caller may free a tensor once it is unbound.
   if (!results_.empty() && results_[index] == bound_outputs_[index]) results_[index] = nullptr;
@@ -54,7 +55,12 @@ void Session::bind_output(std::string_view name, ValuePtr value) {
 
 void Session::prepare() { find_plan(bound_inputs_, bound_outputs_); }
 
-void Session::run() { execute(bound_inputs_, bound_outputs_); }
+void Session::run() {
+  results_.clear();
+  execute(bound_inputs_, bound_outputs_);
+  for (size_t i = 0; i < outputs_.size(); ++i)
+    results_.push_back(bound_outputs_[i] ? bound_outputs_[i] : own_outputs_[i]);
+}
 
 ValuePtr Session::output(size_t index) const {
   if (index >= outputs_.size()) {
@@ -97,7 +103,7 @@ ValuePtr Session::call(std::string_view method, std::span<const ValuePtr> argume
     inputs[index] = checked_input(ports[index], keywords.items[i]);
   }
   execute(inputs, std::vector<ValuePtr>(outputs_.size()));
-  return results_.size() == 1 ? results_[0] : make_value(Tuple{results_});
+  return own_outputs_.size() == 1 ? own_outputs_[0] : make_value(Tuple{own_outputs_});
 }
 
 void Session::find_plan(std::span<const ValuePtr> inputs, std::span<const ValuePtr> outputs) {
@@ -137,7 +143,8 @@ void Session::check_bound_output(size_t index) const {
   }
   const auto check_apart = [&](const Tensor* other, const Port& port) {
     if (other == nullptr || !may_overlap(bound, *other)) return;
-    fail(ErrorKind::kBadInput, "output {} shares memory with {}. Give it memory of its own.",
+    fail(ErrorKind::kBadInput,
+         "output {} lies within the addresses of {}. Give it memory of its own.",
          quote(graph.outputs[index].name), quote(port.name));
   };
   for (size_t i = 0; i < inputs_.size(); ++i) check_apart(inputs_[i], graph.inputs[i]);
@@ -167,7 +174,6 @@ void Session::provide_memory() {
 }
 
 void Session::execute(std::span<const ValuePtr> inputs, std::span<const ValuePtr> outputs) {
-  results_.clear();
   find_plan(inputs, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i]) check_bound_output(i);
@@ -194,8 +200,6 @@ void Session::execute(std::span<const ValuePtr> inputs, std::span<const ValuePtr
     }
   }
   run_steps();
-  for (size_t i = 0; i < outputs.size(); ++i)
-    results_.push_back(outputs[i] ? outputs[i] : own_outputs_[i]);
 }
 
 void Session::run_steps() {

@@ -53,9 +53,37 @@ TEST(CApi, ATrainedModelGivesOneAnswerOnEveryPathAndInEveryLayout) {
 
 TEST(CApi, ASessionOutlivesItsModelsHandle) {
   rushlight::Session session(rushlight::Model::load(kDemo));
-  EXPECT_EQ(
-      session.call("forward", Value::tuple({Value::zeros(RUSH_FLOAT32, {1, 3, 2, 2})})).shape()[3],
-      6);
+  const Value result =
+      session.call("forward", Value::tuple({Value::zeros(RUSH_FLOAT32, {1, 3, 2, 2})}));
+  EXPECT_EQ(result.shape()[3], 6);
+}
+
+template <class T>
+concept LendsElements = requires(T value) { std::forward<T>(value).template elements<float>(); };
+static_assert(LendsElements<Value&> && !LendsElements<Value>);
+
+TEST(CApi, NeitherACallNorBindingTheSameTensorAgainDisturbsARunsOutput) {
+  rushlight::Session session(rushlight::Model::load(kDemo));
+  const Value bound = Value::zeros(RUSH_FLOAT32, {1, 3, 6, 6});
+  session.bind_input("image", Value::zeros(RUSH_FLOAT32, {1, 3, 2, 2}));
+  session.bind_output("enlarged", bound);
+  session.run();
+  session.call("forward", Value::tuple({Value::zeros(RUSH_FLOAT32, {1, 3, 1, 1})}));
+  session.bind_output("enlarged", bound);
+  const Value output = session.output(0);
+  EXPECT_EQ(output.tensor().data, bound.tensor().data);
+}
+
+TEST(CApi, ANewerCallersOptionIsRefusedOnlyIfItIsSet) {
+  struct {
+    rush_model_options known;
+    int64_t newer;
+  } options{{.struct_size = sizeof options}, 1};
+  rush_model* model = nullptr;
+  EXPECT_EQ(rush_model_load(kDemo, &options.known, &model), RUSH_UNSUPPORTED);
+  options.newer = 0;
+  EXPECT_EQ(rush_model_load(kDemo, &options.known, &model), RUSH_OK);
+  rush_model_release(model);
 }
 
 TEST(CApi, NullArgumentsAreErrors) {
@@ -100,7 +128,8 @@ TEST(CApi, WrappedMemoryIsReleasedOnceWhenItsLastHolderGoes) {
 TEST(CApi, NestedValuesComeBackAsTheyWentIn) {
   const Value dict =
       Value::dict({{Value::from_string("k"), Value::tuple({Value::from_int(7), Value::none()})}});
-  EXPECT_EQ(dict.key(0).as_string(), "k");
+  const Value key = dict.key(0);
+  EXPECT_EQ(key.as_string(), "k");
   EXPECT_EQ(dict.item(0).item(0).as_int(), 7);
   EXPECT_EQ(dict.item(0).item(1).kind(), RUSH_VALUE_NONE);
   EXPECT_THROW(dict.item(1), rushlight::Error);

@@ -73,7 +73,7 @@ TEST_F(Sessions, AnOutputOfTheWrongShapeIsRefused) {
 
 TEST_F(Sessions, AnOutputOverAnInputIsRefused) {
   session_->bind_output("y0", make_value(net_.eager(0)));
-  expect_failure(R"(output "y0" shares memory with "x0")");
+  expect_failure(R"(output "y0" lies within the addresses of "x0")");
 }
 
 TEST_F(Sessions, AnOutputWhoseElementsCoincideIsRefused) {

@@ -74,6 +74,8 @@ def _content(source: Any) -> memoryview:
         view = memoryview(source)
     except TypeError:
         view = memoryview(_read(source))
+    except ValueError as error:
+        raise BadInputError(f"The model's buffer cannot be read: {error}. Keep it open.") from error
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 

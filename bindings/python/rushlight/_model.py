@@ -47,6 +47,8 @@ class Model:
     """A model from `rushlight.load`. Several threads may call it; their runs take turns."""
 
     def __init__(self, model: _core.Model) -> None:
+        if not isinstance(model, _core.Model):
+            raise BadInputError("A Model is not made directly. Call rushlight.load(path).")
         self._model = model
         self._session = _core.Session(model)
         self._lock = threading.Lock()

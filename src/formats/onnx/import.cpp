@@ -245,7 +245,7 @@ Graph import_model(const Source& source) {
     return std::move(importer).import();
   } catch (Error& error) {
     if (error.kind() == ErrorKind::kDamaged)
-      error.add_advice("The model is not valid ONNX: download or export it again.");
+      error.add_advice("The model is damaged: download or export it again.");
     throw;
   }
 }

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "formats/identify.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -124,8 +125,11 @@ const MappedFile& TensorReader::open_beside(std::string_view location) {
   }
   const std::u8string path = (path_of(source_.path).parent_path() / relative).u8string();
   try {
-    return weight_files_.emplace(location, std::string(path.begin(), path.end())).first->second;
-  } catch (const Error& error) {
+    MappedFile file(std::string(path.begin(), path.end()));
+    refuse_failed_download(file.bytes());
+    return weight_files_.emplace(location, std::move(file)).first->second;
+  } catch (Error& error) {
+    error.add_place("the weight file " + quote(location));
     if (error.kind() != ErrorKind::kNotFound) throw;
     fail(ErrorKind::kNotFound,
          "the weight file {} cannot be opened. It must stay in the model's folder under that name: "

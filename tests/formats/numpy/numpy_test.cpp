@@ -83,10 +83,12 @@ TEST_F(ArrayFile, KeepsADictInOrder) {
       .save(path);
   const Value loaded = Value::load(path);
   ASSERT_EQ(loaded.item_count(), 2U);
-  EXPECT_EQ(loaded.key(0).as_string(), "z");
-  EXPECT_EQ(loaded.item(0).elements<int16_t>()[0], 4);
-  EXPECT_EQ(loaded.key(1).as_string(), "/a/b.npy");
-  EXPECT_TRUE(loaded.item(1).elements<bool>().empty());
+  const rushlight::Value keys[] = {loaded.key(0), loaded.key(1)};
+  const rushlight::Value items[] = {loaded.item(0), loaded.item(1)};
+  EXPECT_EQ(keys[0].as_string(), "z");
+  EXPECT_EQ(items[0].elements<int16_t>()[0], 4);
+  EXPECT_EQ(keys[1].as_string(), "/a/b.npy");
+  EXPECT_TRUE(items[1].elements<bool>().empty());
 }
 
 TEST_F(ArrayFile, AFailedSaveLeavesTheOldFileAndNothingElse) {

@@ -138,8 +138,8 @@ def test_out_is_written_in_place_for_that_run_alone(model):
         ({"sum": np.zeros((2, 3), np.dtype("f4").newbyteorder())}, "byte-swapped"),
         ({"sum": np.broadcast_to(np.float32(0), (2, 3))}, "read-only"),
         ({"sum": [0.0] * 6}, "not list"),
-        ({"sum": A}, "shares memory"),
-        (dict.fromkeys(["sum", "product"], np.zeros_like(A)), "shares memory"),
+        ({"sum": A}, "within the addresses"),
+        (dict.fromkeys(["sum", "product"], np.zeros_like(A)), "within the addresses"),
     ],
 )
 def test_an_unfit_out_is_refused(out, words, model):

@@ -98,6 +98,16 @@ def test_weights_beside_the_model_are_read(split_model):
     np.testing.assert_array_equal(rushlight.load(split_model)(X["x"]), 2 * X["x"])
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("version https://git-lfs.github.com/spec/v1", "Git LFS pointer"), ("<html>", "web page")],
+)
+def test_a_failed_download_is_not_read_as_weights(split_model, text, cause):
+    split_model.with_name("weights.data").write_text(text + " " * 1000)
+    with pytest.raises(rushlight.NotAModelError, match=f"weights.data.*{cause}"):
+        rushlight.load(split_model)
+
+
 def test_a_weight_file_that_is_out_of_reach_is_named(split_model):
     weights = split_model.with_name("weights.data")
     with pytest.raises(rushlight.NotFoundError, match="Load the model by its path"):
