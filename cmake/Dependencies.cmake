@@ -109,6 +109,24 @@ function(rush_use_cli11)
     SHA256 f2d893a65c3b1324c50d4e682c0cdc021dd0477ae2c048544f39eed6654b699a)
 endfunction()
 
+# Debian's Python comes without its headers. Where they are missing, points FindPython at a copy.
+function(rush_provide_python_headers)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import sysconfig; print(sysconfig.get_path('include'))"
+                  OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  if(EXISTS "${folder}/Python.h")
+    return()
+  endif()
+  set(python python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR})
+  rush_fetch(${python} APT_PACKAGE lib${python}-dev usr/include)
+  if(NOT ${python}_root)
+    _rush_missing(Python.h ${python}-dev)
+  endif()
+  set(Python_INCLUDE_DIR "${${python}_root}/${python}" PARENT_SCOPE)
+  # Its pyconfig.h includes the processor's own from here.
+  include_directories(SYSTEM "${${python}_root}")
+endfunction()
+
 # GoogleTest with its matchers and a main().
 function(rush_use_gtest)
   find_package(GTest 1.11 CONFIG QUIET)

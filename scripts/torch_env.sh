@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 folder=$1
 python=$2
 stamp=$folder/rushlight-requirements
+marker=made-by-rushlight
 
 version_of() { "$1" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
 pinned() { sed -n "s/^$1==//p" requirements/*.txt; }
@@ -23,6 +24,10 @@ has_pinned_torch() {
 }
 
 if ! has_pinned_torch; then
+  if [ -n "$(ls -A "$folder" 2>/dev/null)" ] && [ ! -e "$folder/$marker" ]; then
+    echo "$0: $folder is not empty, and was not made by this script. Name another TORCH_ENV." >&2
+    exit 1
+  fi
   echo "Installing PyTorch in $folder"
   if command -v micromamba >/dev/null 2>&1; then
     # conda-forge has a build without CUDA's several gigabytes.
@@ -33,6 +38,7 @@ if ! has_pinned_torch; then
   else
     "$python" -m venv --clear "$folder"
   fi
+  touch "$folder/$marker"
 fi
 "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
   -r requirements/full.txt

@@ -89,9 +89,10 @@ def test_the_library_needs_only_what_every_system_has(prefix):
 def test_pip_installs_the_package_and_the_command(source_dir, build_dir, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv" / "bin"
-    # With the same flags and headers as the main build, ccache has the objects already.
+    # With the same compiler, flags and headers as the main build, ccache has the objects already.
     cache = (build_dir / "CMakeCache.txt").read_text()
-    shared = re.findall(r"^(RUSH_DOWNLOAD_DIR|RUSH_WARNINGS_AS_ERRORS):\w+(=.*)", cache, re.M)
+    names = "CMAKE_CXX_COMPILER|RUSH_DOWNLOAD_DIR|RUSH_WARNINGS_AS_ERRORS"
+    shared = re.findall(rf"^({names}):\w+(=.*)", cache, re.M)
     settings = [f"--config-settings=cmake.define.{name}{value}" for name, value in shared]
     run(programs / "pip", "install", *settings, source_dir)
 
