@@ -167,7 +167,7 @@ int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
     for (int64_t tile = tiles.first; tile < tiles.first + tiles.count;) {
       const WinogradLine& row = rows_[tile / tiles.column_count];
       const auto columns = std::span(columns_).subspan(tile % tiles.column_count);
-      const int64_t run = std::min(std::ssize(columns), tiles.first + tiles.count - tile);
+      const auto run = std::min<int64_t>(std::ssize(columns), tiles.first + tiles.count - tile);
       for (int y = 0; y < row.outputs; ++y) {
         for (const WinogradLine& column : columns.first(run)) {
           for (int x = 0; x < column.outputs; ++x) visit(row, y, column, x);
