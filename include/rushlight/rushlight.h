@@ -72,17 +72,39 @@ typedef enum rush_dtype {
   RUSH_INT16 = 5,
   RUSH_INT32 = 6,
   RUSH_INT64 = 7,
-  RUSH_BOOL = 9, /* one byte, 0 or 1 */
+  RUSH_STRING = 8, /* a rush_string */
+  RUSH_BOOL = 9,   /* one byte, 0 or 1 */
   RUSH_FLOAT16 = 10,
   RUSH_FLOAT64 = 11,
   RUSH_UINT32 = 12,
   RUSH_UINT64 = 13,
-  RUSH_BFLOAT16 = 16
+  RUSH_BFLOAT16 = 16,
+  RUSH_FLOAT8_E4M3FN = 17,
+  RUSH_FLOAT8_E4M3FNUZ = 18,
+  RUSH_FLOAT8_E5M2 = 19,
+  RUSH_FLOAT8_E5M2FNUZ = 20,
+  /* An element narrower than a byte has a byte to itself, and lies in its low bits. */
+  RUSH_UINT4 = 21,
+  RUSH_INT4 = 22,
+  RUSH_FLOAT4_E2M1FN = 23,
+  RUSH_FLOAT8_E8M0FNU = 24,
+  RUSH_UINT2 = 25,
+  RUSH_INT2 = 26,
+  RUSH_FLOAT6_E2M3FN = 27,
+  RUSH_FLOAT6_E3M2FN = 28
 } rush_dtype;
+
+/* An element of a tensor of strings. In a model's result the text lives as long as the value, and
+ * ends in a zero byte that `size` does not count. Text that the caller points an element at must
+ * outlive the value and every binding of it. */
+typedef struct rush_string {
+  const char* data; /* may be NULL if `size` is 0 */
+  size_t size;
+} rush_string;
 
 /* NumPy's name for the type ("float32"); static. "unknown" for any other number. */
 RUSH_API const char* rush_dtype_name(rush_dtype dtype);
-/* The bits that one element takes; 0 for any other number. */
+/* The bits that one element takes in memory; 0 for any other number. */
 RUSH_API size_t rush_dtype_bits(rush_dtype dtype);
 
 /* Anything that goes into or comes out of a model. Counted by reference, and immutable but for a
@@ -175,6 +197,18 @@ typedef struct rush_model_options {
   const char* instruction_set;
   /* What messages call the model. NULL takes the path. */
   const char* name;
+  /* Unless the count is 0, these values take the place of the model's outputs. Any name in the
+   * main graph will do. What they do not need is not loaded, inputs included. */
+  const char* const* outputs;
+  size_t output_count;
+  /* Unless NULL, it is asked during the load for whatever the model keeps in other files, and none
+   * is opened. It copies `size` bytes, from `offset` on in the file that the model calls `file`,
+   * to `target`, and returns RUSH_OK; the load fails with any other status. */
+  rush_status (*read_weights)(void* context, const char* file, uint64_t offset, void* target,
+                              size_t size);
+  void* read_weights_context;
+  /* For random operators that have no seed in the file. 0 takes a new one at each load. */
+  uint64_t seed;
 } rush_model_options;
 
 /* The format is told by content. `options` may be NULL. The file is mapped while it is read and
@@ -207,6 +241,9 @@ typedef struct rush_port {
   int64_t rank;                 /* -1 where the file does not say */
   const int64_t* shape;         /* -1 where a dimension is free */
   const char* const* dim_names; /* a free dimension's name ("height"), otherwise "" */
+  /* Nonzero for a list of such tensors, and for a value that may be none. */
+  int32_t sequence;
+  int32_t optional;
 } rush_port;
 
 /* One of the file's operators, by the file's own name. The most used comes first. */
@@ -241,9 +278,21 @@ RUSH_API rush_status rush_session_bind_input(rush_session* session, const char* 
 RUSH_API rush_status rush_session_bind_output(rush_session* session, const char* name,
                                               rush_value* value);
 
+/* After each run that succeeds, `output` becomes the binding of `input`: a recurrent state, or a
+ * key-value cache. Bind the input for the first run, and again to start afresh. An output that is
+ * the input with more appended grows in place, so it may have gaps between its rows. NULL for
+ * `input` ends this. Such an output cannot also be bound. */
+RUSH_API rush_status rush_session_feed_back(rush_session* session, const char* output,
+                                            const char* input);
+/* Runs make these outputs alone, and those that are fed back; they skip the work, and do without
+ * the inputs, that only others need. Outputs keep their indices. NULL selects all again. */
+RUSH_API rush_status rush_session_select_outputs(rush_session* session, const char* const* names,
+                                                 size_t count);
+
 /* With every output bound this allocates nothing, once the inputs' shapes and strides have been run
  * and are among the session's 16 latest. An input whose elements decide a shape must also be dense
- * and repeat. A failed run leaves no outputs. */
+ * and repeat. Loops, sequences, strings, random numbers and results whose size depends on data do
+ * allocate. A failed run leaves no outputs. */
 RUSH_API rush_status rush_session_run(rush_session* session);
 /* An output of the latest run: the bound tensor, or else a dense row-major one that later runs
  * leave alone for as long as the caller holds it. */
@@ -259,8 +308,9 @@ RUSH_API rush_status rush_session_call(rush_session* session, const char* method
 
 /* ---- Plans and profiles ---- */
 
-/* Makes the plan for the bound inputs without running it. The three queries below describe the
- * plan last prepared or run; their pointers live until the session next prepares or runs. */
+/* Makes the plan for the bound inputs. It computes only what a shape or a branch depends on, and
+ * changes no binding. The three queries below describe the plan last prepared or run; their
+ * pointers live until the session next prepares or runs. */
 RUSH_API rush_status rush_session_prepare(rush_session* session);
 
 typedef struct rush_plan_info {

@@ -6,9 +6,31 @@
 namespace rush::api {
 namespace {
 
-ModelOptions options_from(const rush_model_options* given, std::string_view fallback_name) {
-  const rush_model_options theirs =
-      given != nullptr ? read_struct(given, "options") : rush_model_options{};
+rush_model_options read_options(const rush_model_options* given) {
+  return given != nullptr ? read_struct(given, "options") : rush_model_options{};
+}
+
+formats::ReadOptions reading_options(const rush_model_options& theirs) {
+  formats::ReadOptions options;
+  for (size_t i = 0; i < theirs.output_count; ++i)
+    options.outputs.emplace_back(
+        require(require(theirs.outputs, "outputs")[i], "an output's name"));
+  if (theirs.read_weights == nullptr) return options;
+  options.read_weights = [theirs](const std::string& file, uint64_t offset,
+                                  std::span<std::byte> target) {
+    const rush_status status = theirs.read_weights(theirs.read_weights_context, file.c_str(),
+                                                   offset, target.data(), target.size());
+    if (status == RUSH_OK) return;
+    fail(status > RUSH_OK && status <= RUSH_INTERNAL ? static_cast<ErrorKind>(status)
+                                                     : ErrorKind::kBadInput,
+         "the callback could not give {} bytes at offset {} of the weight file {}. Give it the "
+         "file that was saved with this model.",
+         target.size(), offset, quote(file));
+  };
+  return options;
+}
+
+ModelOptions running_options(const rush_model_options& theirs, std::string_view fallback_name) {
   if (theirs.device != nullptr && std::string_view(theirs.device) != "cpu") {
     fail(ErrorKind::kUnsupported, "device {} is not available. Use \"cpu\".", quote(theirs.device));
   }
@@ -16,7 +38,8 @@ ModelOptions options_from(const rush_model_options* given, std::string_view fall
       .name = printable(theirs.name != nullptr ? theirs.name : fallback_name),
       .threads = theirs.threads,
       .plain = theirs.plain != 0,
-      .instruction_set = theirs.instruction_set != nullptr ? theirs.instruction_set : ""};
+      .instruction_set = theirs.instruction_set != nullptr ? theirs.instruction_set : "",
+      .seed = theirs.seed};
   Model::check(options);
   return options;
 }
@@ -45,7 +68,9 @@ rush_port describe(const Port& port, const std::vector<const char*>& dim_names) 
           .dtype = static_cast<rush_dtype>(port.dtype),
           .rank = port.has_shape ? std::ssize(port.shape) : -1,
           .shape = port.shape.data(),
-          .dim_names = dim_names.data()};
+          .dim_names = dim_names.data(),
+          .sequence = port.sequence ? 1 : 0,
+          .optional = port.optional ? 1 : 0};
 }
 
 }  // namespace
@@ -60,7 +85,9 @@ rush_status rush_model_load(const char* path, const rush_model_options* options,
     require(model, "model");
     if (*require(path, "path") == '\0')
       fail(ErrorKind::kNotFound, "the model's path is empty. Give the path of its file.");
-    *model = load(options_from(options, path), [&] { return formats::read_model_file(path); });
+    const rush_model_options theirs = read_options(options);
+    *model = load(running_options(theirs, path),
+                  [&] { return formats::read_model_file(path, reading_options(theirs)); });
   });
 }
 
@@ -70,8 +97,9 @@ rush_status rush_model_load_memory(const void* bytes, size_t size,
     require(model, "model");
     const Bytes content(static_cast<const std::byte*>(size > 0 ? require(bytes, "bytes") : bytes),
                         size);
-    *model = load(options_from(options, "model in memory"),
-                  [&] { return formats::read_model(content); });
+    const rush_model_options theirs = read_options(options);
+    *model = load(running_options(theirs, "model in memory"),
+                  [&] { return formats::read_model(content, reading_options(theirs)); });
   });
 }
 

@@ -82,6 +82,17 @@ rush_status rush_session_bind_output(rush_session* session, const char* name, ru
       session, [&](Session& s) { s.bind_output(require(name, "name"), value_or_null(value)); });
 }
 
+rush_status rush_session_feed_back(rush_session* session, const char* /*output*/,
+                                   const char* /*input*/) {
+  return with_session(session, [](Session&) { fail(ErrorKind::kUnsupported, "feeding back."); });
+}
+
+rush_status rush_session_select_outputs(rush_session* session, const char* const* /*names*/,
+                                        size_t /*count*/) {
+  return with_session(session,
+                      [](Session&) { fail(ErrorKind::kUnsupported, "selecting outputs."); });
+}
+
 rush_status rush_session_prepare(rush_session* session) {
   return with_new_plan(session, [](Session& s) { s.prepare(); });
 }

@@ -19,7 +19,7 @@ TensorType checked_type(const rush_dtype& dtype, const int64_t* shape, size_t ra
     fail(ErrorKind::kLimit, "a tensor has {} dimensions, and the limit is {}.", rank,
          limits::kRank);
   }
-  if (rank > 0) type.shape.assign(shape, require(shape, "shape") + rank);
+  if (rank > 0) type.shape = Dims(shape, require(shape, "shape") + rank);
   check_shape(type.shape);
   return type;
 }
@@ -109,7 +109,7 @@ const char* rush_dtype_name(rush_dtype dtype) {
   return dtype_name(dtype_from_c(dtype))
       .data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
 }
-size_t rush_dtype_bits(rush_dtype dtype) { return dtype_bits(dtype_from_c(dtype)); }
+size_t rush_dtype_bits(rush_dtype dtype) { return 8 * dtype_size(dtype_from_c(dtype)); }
 
 rush_status rush_value_new_tensor(rush_dtype dtype, const int64_t* shape, size_t rank,
                                   rush_value** value) {

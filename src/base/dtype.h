@@ -17,21 +17,46 @@ enum class DType : uint8_t {
   kInt16 = 5,
   kInt32 = 6,
   kInt64 = 7,
+  kString = 8,
   kBool = 9,
   kFloat16 = 10,
   kFloat64 = 11,
   kUint32 = 12,
   kUint64 = 13,
   kBFloat16 = 16,
+  kFloat8E4M3 = 17,
+  kFloat8E4M3Fnuz = 18,
+  kFloat8E5M2 = 19,
+  kFloat8E5M2Fnuz = 20,
+  kUint4 = 21,
+  kInt4 = 22,
+  kFloat4E2M1 = 23,
+  kFloat8E8M0 = 24,
+  kUint2 = 25,
+  kInt2 = 26,
+  kFloat6E2M3 = 27,
+  kFloat6E3M2 = 28,
+};
+
+// An element of type kString: UTF-8 that the tensor's memory keeps alive. All zeros is "".
+struct Text {
+  const char* data;
+  size_t size;
+
+  std::string_view view() const { return {data, size}; }
 };
 
 // kUnknown for a number that names no type.
 DType dtype_from_number(int64_t number);
 // NumPy's name; the view ends in a zero byte.
 std::string_view dtype_name(DType dtype);
-size_t dtype_bits(DType dtype);
-inline size_t dtype_size(DType dtype) { return dtype_bits(dtype) / 8; }
+// The bytes that an element takes. One narrower than a byte has a byte to itself, as in NumPy, so
+// that strides can reach it; it lies in the low bits, and the others are ignored.
+size_t dtype_size(DType dtype);
+// The bits of it that hold the value.
+size_t value_bits(DType dtype);
 bool is_floating(DType dtype);
+inline bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
 [[noreturn]] void fail_no_arithmetic(DType dtype);
 

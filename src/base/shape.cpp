@@ -41,7 +41,15 @@ void check_shape(DimSpan shape) {
   }
 }
 
-Dims dense_strides(DimSpan shape) { return dense_strides(shape, row_major_order(shape.size())); }
+Dims dense_strides(DimSpan shape) {
+  Dims strides(shape.size());
+  int64_t stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    strides[axis] = stride;
+    stride *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
 
 Dims dense_strides(DimSpan shape, DimSpan order) {
   Dims strides(shape.size());

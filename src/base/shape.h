@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace rush {
+#include "base/dims.h"
 
-using Dims = std::vector<int64_t>;
-using DimSpan = std::span<const int64_t>;
+namespace rush {
 
 constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }

@@ -26,9 +26,10 @@ void for_each_offset(const Tensor& tensor, const Visit& visit) {
   }
 }
 
-template <class To>
-std::vector<To> converted(const Tensor& tensor) {
-  std::vector<To> values;
+template <class Vector>
+Vector converted(const Tensor& tensor) {
+  using To = typename Vector::value_type;
+  Vector values;
   values.reserve(tensor.count());
   visit_dtype(tensor.dtype, [&]<class T>(T) {
     for_each_offset(tensor, [&](int64_t offset) {
@@ -72,7 +73,28 @@ Tensor Tensor::of(DimSpan values, Dims shape) {
   return tensor;
 }
 
+// The text lies after the elements, in the same block.
+Tensor Tensor::of(std::span<const std::string_view> values, Dims shape) {
+  check_shape(shape);
+  size_t bytes = values.size() * sizeof(Text);
+  for (const std::string_view value : values) bytes += value.size() + 1;
+  Tensor tensor{{DType::kString, shape}, dense_strides(shape), allocate(bytes)};
+  Text* element = tensor.data<Text>();
+  char* text = tensor.data<char>() + values.size() * sizeof(Text);
+  for (const std::string_view value : values) {
+    *element++ = {text, value.size()};
+    text = std::ranges::copy(value, text).out;
+    *text++ = '\0';
+  }
+  return tensor;
+}
+
 Tensor Tensor::clone() const {
+  if (dtype == DType::kString) {
+    std::vector<std::string_view> values;
+    for_each_offset(*this, [&](int64_t offset) { values.push_back(data<Text>()[offset].view()); });
+    return of(values, shape);
+  }
   Tensor copy = empty(dtype, shape);
   if (dense()) {
     std::copy_n(data(), bytes(), copy.data());
@@ -90,9 +112,9 @@ Dims Tensor::to_ints() const {
     fail(ErrorKind::kDamaged, "a tensor of sizes or indices is {}, not of integers.",
          dtype_name(dtype));
   }
-  return converted<int64_t>(*this);
+  return converted<Dims>(*this);
 }
 
-std::vector<double> Tensor::to_doubles() const { return converted<double>(*this); }
+std::vector<double> Tensor::to_doubles() const { return converted<std::vector<double>>(*this); }
 
 }  // namespace rush

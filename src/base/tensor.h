@@ -17,7 +17,7 @@ struct TensorType {
   const TensorType& type() const { return *this; }
   size_t rank() const { return shape.size(); }
   int64_t count() const { return element_count(shape); }
-  size_t bytes() const { return (static_cast<size_t>(count()) * dtype_bits(dtype) + 7) / 8; }
+  size_t bytes() const { return static_cast<size_t>(count()) * dtype_size(dtype); }
   bool operator==(const TensorType&) const = default;
 };
 
@@ -31,6 +31,8 @@ struct Tensor : TensorType {
   static Tensor zeros(DType dtype, Dims shape);
   static Tensor of(std::span<const float> values, Dims shape);
   static Tensor of(DimSpan values, Dims shape);
+  // Copies the text.
+  static Tensor of(std::span<const std::string_view> values, Dims shape);
   static Tensor scalar(float value) { return of(std::span(&value, 1), {}); }
   static Tensor list(DimSpan values) { return of(values, {static_cast<int64_t>(values.size())}); }
 
@@ -40,7 +42,7 @@ struct Tensor : TensorType {
   }
   bool dense() const { return is_dense(shape, strides); }
 
-  // A dense row-major copy with memory of its own.
+  // A dense row-major copy with memory of its own, its strings' text included.
   Tensor clone() const;
   // The elements in row-major order, converted. Meant for small tensors; to_ints refuses floats.
   Dims to_ints() const;

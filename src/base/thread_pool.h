@@ -70,6 +70,11 @@ class Team {
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
 
+  // For the steps of the next plan in the same run.
+  void set_scratch(std::byte* scratch, size_t scratch_bytes) {
+    scratch_ = scratch;
+    scratch_bytes_ = scratch_bytes;
+  }
   template <class T>
   T* scratch(int thread) const {
     return reinterpret_cast<T*>(scratch_ + scratch_bytes_ * thread);

@@ -5,15 +5,16 @@
 
 namespace rush::formats {
 
-Graph read_model_file(const std::string& path) {
+Graph read_model_file(const std::string& path, const ReadOptions& options) {
   const MappedFile file(path);
   refuse_other_files(file.bytes());
-  return onnx::import_model({.bytes = file.bytes(), .file = &file, .path = path});
+  return onnx::import_model(
+      {.bytes = file.bytes(), .file = &file, .path = path, .options = options});
 }
 
-Graph read_model(Bytes bytes) {
+Graph read_model(Bytes bytes, const ReadOptions& options) {
   refuse_other_files(bytes);
-  return onnx::import_model({.bytes = bytes});
+  return onnx::import_model({.bytes = bytes, .options = options});
 }
 
 }  // namespace rush::formats

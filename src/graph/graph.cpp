@@ -6,6 +6,11 @@
 
 namespace rush {
 
+std::string ValueType::describe() const {
+  return fmt::format("{} {} of {}", optional ? "an optional" : "a",
+                     sequence ? "sequence" : "tensor", dtype_name(dtype));
+}
+
 std::string Origin::describe() const {
   const std::string what =
       source.empty() ? operation : fmt::format("{}, from {}", operation, source);
@@ -30,8 +35,8 @@ std::string Port::shape_text() const {
   return text + ']';
 }
 
-ValueId Graph::add_value(DType dtype) {
-  values.push_back({.dtype = dtype});
+ValueId Graph::add_value(const ValueType& type) {
+  values.push_back({type});
   return static_cast<ValueId>(values.size() - 1);
 }
 

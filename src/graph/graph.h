@@ -26,9 +26,22 @@ using ValueId = int32_t;
 // An optional input that is not given.
 inline constexpr ValueId kAbsent = -1;
 
-struct ValueInfo {
+// A tensor or a sequence of them, which may be optional. In a run an optional is what it holds, or
+// none.
+struct ValueType {
   DType dtype = DType::kUnknown;
+  bool sequence = false;
+  bool optional = false;
+
+  bool is_tensor() const { return !sequence && !optional; }
+  // "an optional sequence of float32"
+  std::string describe() const;
+  bool operator==(const ValueType&) const = default;
+};
+
+struct ValueInfo : ValueType {
   std::optional<Tensor> constant;
+  std::string name;  // the file's; empty for one that only Rushlight has
 };
 
 // Where a node came from, for messages and profiles. The text is already printable.
@@ -45,6 +58,7 @@ struct Node;
 
 // Nodes in an order in which they can run. Each value is written once.
 struct Block {
+  std::vector<ValueId> arguments;  // of a loop's body
   std::vector<Node> nodes;
   std::vector<ValueId> results;
 };
@@ -53,7 +67,8 @@ struct Node {
   std::unique_ptr<Operation> operation;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
-  std::vector<Block> blocks;  // the branches of an If
+  // The branches of an If, the body of a Loop, or the nodes that a guarded fusion stands for.
+  std::vector<Block> blocks;
   Origin origin;
 
   template <class T>
@@ -73,6 +88,9 @@ struct Port {
   bool has_shape = false;
   Dims shape;
   std::vector<std::string> dim_names;
+  // As in ValueType. The shape is then that of the tensors within.
+  bool sequence = false;
+  bool optional = false;
 
   // "[1,3,height,width]"
   std::string shape_text() const;
@@ -99,7 +117,8 @@ struct Graph {
   Block body;
   Provenance provenance;
 
-  ValueId add_value(DType dtype);
+  ValueId add_value(const ValueType& type);
+  ValueId add_value(DType dtype) { return add_value(ValueType{dtype}); }
   ValueId add_constant(Tensor tensor);
   // Null for a value that is absent or not constant. Adding a value invalidates it.
   const Tensor* constant(ValueId value) const;

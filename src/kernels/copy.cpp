@@ -85,8 +85,11 @@ StridedCopy::StridedCopy(const KernelSet& kernels, DimSpan shape, size_t element
     case 4:
       kernel_ = plain_kernel<4>(runs);
       break;
-    default:
+    case 8:
       kernel_ = plain_kernel<8>(runs);
+      break;
+    default:
+      kernel_ = plain_kernel<16>(runs);
   }
 }
 

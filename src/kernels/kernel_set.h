@@ -13,6 +13,8 @@ namespace rush::kernels {
 
 // Weights are packed in panels of this many output channels, for every instruction set.
 inline constexpr int kPanel = 16;
+// The floats in a cache line.
+inline constexpr int kLineFloats = 16;
 // Up to this many output channels would leave a panel mostly empty, and take the thin kernel.
 inline constexpr int kMostThinChannels = 4;
 
@@ -183,6 +185,33 @@ struct ScaleShift {
   Epilogue epilogue;
 };
 
+// Divides a row by its root mean square, then scales and shifts each column.
+struct RowNorm {
+  const float* scale;
+  const float* shift;  // may be null
+  float epsilon;
+  bool centred;  // whether the row's mean is subtracted first
+};
+
+// Attention for one head: some queries against all the keys. Columns are consecutive.
+struct AttentionBlock {
+  Rows queries;
+  Rows keys;
+  Rows values;
+  const float* mask;      // [query][key]; may be null
+  ptrdiff_t mask_stride;  // may be 0
+  // Query i sees the keys below i + visible.
+  int64_t visible;
+  float scale;
+  float soft_cap;  // 0 for none
+  // Whether the result is 0 instead of NaN where every score is -inf, and where any is NaN.
+  bool zero_if_blind;
+  bool zero_if_nan;
+  float* output;
+  ptrdiff_t output_stride;
+  float* scratch;  // see attention_layout.h
+};
+
 struct KernelSet {
   const char* name;
   int lanes;      // floats in a vector
@@ -221,8 +250,8 @@ struct KernelSet {
   void (*scale_shift)(const ScaleShift& job);
   // The outputs of these two are dense.
   void (*softmax)(const Rows& input, bool logarithm, float* output);
-  void (*layer_norm)(const Rows& input, const float* scale, const float* shift, float epsilon,
-                     float* output);
+  void (*layer_norm)(const Rows& input, const RowNorm& norm, float* output);
+  void (*attention)(const AttentionBlock& block);
 };
 
 extern const KernelSet kPortableKernels;

@@ -6,7 +6,6 @@
 namespace rush::kernels {
 namespace {
 
-constexpr int64_t kLineFloats = kCacheLine / sizeof(float);
 constexpr int64_t kMostSliceDepth = 128;
 // With kept weights a block is short, so that it stays in the second-level cache. Otherwise it is
 // long, to spread the cost of transforming the weights, as far as a bound on its floats allows.

@@ -18,17 +18,18 @@ class EagerBuilder final : public StepBuilder {
     std::vector<DType> dtypes;
     for (const Tensor* input : inputs_)
       dtypes.push_back(input != nullptr ? input->dtype : DType::kUnknown);
-    const DType dtype = op.result_dtype(dtypes);
+
     for (Dims& shape : op.infer(*this)) {
       check_shape(shape);
       outputs_.emplace_back();
-      outputs_.back().dtype = dtype;
+      outputs_.back().dtype = op.output_dtype(outputs_.size() - 1, dtypes);
       outputs_.back().shape = std::move(shape);
     }
     const auto is_empty = [](const Tensor& tensor) { return tensor.count() == 0; };
     if (!std::ranges::all_of(outputs_, is_empty)) op.plan(*this);
     for (Tensor& output : outputs_) {
-      if (is_empty(output)) output = Tensor::empty(dtype, output.shape);
+      if (is_empty(output)) output = Tensor::empty(output.dtype, output.shape);
+      if (output.dtype == DType::kString) output = output.clone();
     }
     return std::move(outputs_);
   }

@@ -33,17 +33,21 @@ Weighted::Source MatMul::describe(const Dims& weights, const Dims& strides) cons
           {.output = strides[last], .input = strides[last - 1]}};
 }
 
-Dims MatMul::own_shape(const Inputs& inputs) const {
-  const Dims& a = inputs.shape(0);
-  const Dims& b = weight_shape(inputs);
+Dims product_shape(const Dims& a, const Dims& b) {
   if (a.empty() || b.empty() || a.back() != b[b.size() == 1 ? 0 : b.size() - 2]) {
     fail(ErrorKind::kBadInput, "shapes {} and {} cannot be multiplied.", to_string(a),
          to_string(b));
   }
-  check_bias(inputs, b.size() > 1 ? b.back() : 1);
   Dims shape = broadcast_shapes(batch_of(a), batch_of(b));
   if (a.size() > 1) shape.push_back(a[a.size() - 2]);
   if (b.size() > 1) shape.push_back(b.back());
+  return shape;
+}
+
+Dims MatMul::own_shape(const Inputs& inputs) const {
+  const Dims& b = weight_shape(inputs);
+  Dims shape = product_shape(inputs.shape(0), b);
+  check_bias(inputs, b.size() > 1 ? b.back() : 1);
   return shape;
 }
 

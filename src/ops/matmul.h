@@ -4,6 +4,9 @@
 
 namespace rush::ops {
 
+// The shape of NumPy's matmul; throws where there is none.
+Dims product_shape(const Dims& a, const Dims& b);
+
 // NumPy's matmul: vectors, matrices and broadcast batches of them. Inputs: a, b, optional bias.
 class MatMul final : public Weighted {
  public:

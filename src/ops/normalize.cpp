@@ -169,12 +169,13 @@ void LayerNorm::plan(StepBuilder& builder) const {
         builder.input(index).broadcast_to(broadcast_shapes(row, builder.shape(index)));
     return builder.copied(spread, Layout::row_major(spread.rank())).address;
   };
-  emit_over_rows(
-      builder, "layer-norm", axes_from(first, shape.size(), shape.size()),
-      [kernel = builder.cpu().kernels.layer_norm, scale = whole_row(1), shift = whole_row(2),
-       small = epsilon](const Frame& frame, const Rows& rows, float* output) {
-        kernel(rows, frame.at(scale), frame.at(shift), small, output);
-      });
+  emit_over_rows(builder, kind == Kind::kRms ? "rms-norm" : "layer-norm",
+                 axes_from(first, shape.size(), shape.size()),
+                 [kernel = builder.cpu().kernels.layer_norm, scale = whole_row(1),
+                  shift = whole_row(2), small = epsilon, centred = kind == Kind::kCentred](
+                     const Frame& frame, const Rows& rows, float* output) {
+                   kernel(rows, {frame.at(scale), frame.at(shift), small, centred}, output);
+                 });
 }
 
 std::vector<Dims> Softmax::infer(const Inputs& inputs) const {

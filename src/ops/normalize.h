@@ -31,15 +31,21 @@ class ChannelNorm final : public Fusible {
                              const Address& input, const View& factors) const;
 };
 
-// Normalises over every axis from `axis` on. Inputs: the tensor, scale, optional shift.
-struct LayerNorm final : Op {
-  LayerNorm(int64_t first_axis, float small) : axis(first_axis), epsilon(small) {}
+// Normalises over every axis from `axis` on. Inputs: the tensor, scale, optional shift; the last
+// two vary along those axes alone.
+struct LayerNorm : Op {
+  // What is divided by its root mean square: the distance from the mean, or the value itself.
+  enum class Kind : uint8_t { kCentred, kRms };
+
+  LayerNorm(int64_t first_axis, float small, Kind form = Kind::kCentred)
+      : axis(first_axis), epsilon(small), kind(form) {}
   DType result_dtype(std::span<const DType> inputs) const override { return float32_only(inputs); }
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 
   int64_t axis;
   float epsilon;
+  Kind kind;
 };
 
 struct Softmax final : Op {

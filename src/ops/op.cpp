@@ -31,7 +31,11 @@ void StepBuilder::copy(const View& from, const View& to) {
   if (to.count() == 0 || from.same_elements(to)) return;
   const kernels::StridedCopy kernel(cpu().kernels, to.shape, dtype_size(to.dtype), from.strides,
                                     to.strides);
-  emit({kernel.name(), [kernel, source = from.address, target = to.address](const Frame& frame) {
+  emit({kernel.name(),
+        [kernel, source = from.address, target = to.address,
+         alike = same_strides(to.shape, from.strides, to.strides)](const Frame& frame) {
+          // A cache that grows in place is both an input and the start of an output.
+          if (alike && frame.at<std::byte>(source) == frame.at<std::byte>(target)) return;
           kernel.run(frame.at<std::byte>(source), frame.at<std::byte>(target), frame.team());
         }});
 }
@@ -56,7 +60,7 @@ DType float32_only(std::span<const DType> inputs) {
 }
 
 void require_arithmetic(DType dtype) {
-  if (dtype == DType::kFloat16 || dtype == DType::kBFloat16) float32_only({{dtype}});
+  visit_dtype(dtype, [](auto) {});
 }
 
 void require_rank_at_least(const Dims& shape, size_t rank, std::string_view meaning) {

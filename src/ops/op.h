@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "graph/graph.h"
 #include "kernels/kernel_set.h"
-#include "plan/plan.h"
+#include "plan/step.h"
 
 namespace rush::ops {
 
@@ -91,7 +91,15 @@ class Op : public Operation {
   // The type of every output; kUnknown stands for an absent input. Throws, at load, for types that
   // are invalid or unsupported. By default it is the first input's.
   virtual DType result_dtype(std::span<const DType> inputs) const { return inputs[0]; }
+  // For operators whose outputs differ in type.
+  virtual DType output_dtype(size_t /*output*/, std::span<const DType> inputs) const {
+    return result_dtype(inputs);
+  }
+  // A pass that fuses nodes knows no shapes. It keeps those nodes as the fused one's block, and a
+  // plan takes them instead where this is false.
+  virtual bool applies(const Inputs& /*inputs*/) const { return true; }
   virtual Use use_of(size_t /*input*/) const { return Use::kElements; }
+  // A shape for each of the node's outputs, no more and no fewer.
   virtual std::vector<Dims> infer(const Inputs& inputs) const = 0;
   // Not called where all outputs are empty.
   virtual void plan(StepBuilder& builder) const = 0;

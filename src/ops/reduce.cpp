@@ -39,7 +39,8 @@ Dims reduced_shape(const Dims& shape, const Marks& reduced, bool keep_dims) {
 // A dense output whose axes lie in the same order as the input's kept ones do in `order`.
 Address reduced_output(StepBuilder& builder, Dims order, const Marks& reduced, bool keep_dims) {
   if (!keep_dims) {
-    std::erase_if(order, [&](int64_t axis) { return reduced[axis]; });
+    order.erase(std::ranges::remove_if(order, [&](int64_t axis) { return reduced[axis]; }).begin(),
+                order.end());
     for (int64_t& axis : order) axis -= std::count(reduced.begin(), reduced.begin() + axis, true);
   }
   return builder.output(Layout::dense(order)).address;
@@ -149,8 +150,8 @@ void emit_vector_reduce(StepBuilder& builder, const Reduce& reduce, const Marks&
 }  // namespace
 
 DType Reduce::result_dtype(std::span<const DType> inputs) const {
-  const bool wide = dtype_bits(inputs[0]) >= 32;
-  const bool orders = (kind == Kind::kMax || kind == Kind::kMin) && dtype_bits(inputs[0]) == 8 &&
+  const bool wide = value_bits(inputs[0]) >= 32;
+  const bool orders = (kind == Kind::kMax || kind == Kind::kMin) && value_bits(inputs[0]) == 8 &&
                       inputs[0] != DType::kBool;
   return wide || orders ? inputs[0] : float32_only(inputs.first(1));
 }

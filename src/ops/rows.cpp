@@ -4,7 +4,9 @@ namespace rush::ops {
 
 Layout rows_layout(const View& view, const std::vector<bool>& packed) {
   Layout layout{.order = memory_order(view.shape, view.strides), .even_rows = true};
-  std::erase_if(layout.order, [&](int64_t axis) { return packed[axis]; });
+  const auto moved =
+      std::ranges::remove_if(layout.order, [&](int64_t axis) { return packed[axis]; });
+  layout.order.erase(moved.begin(), moved.end());
   for (const int64_t axis : row_major_order(view.rank())) {
     if (!packed[axis]) continue;
     layout.order.push_back(axis);

@@ -24,7 +24,8 @@ void fold_block(Block& block, Graph& graph, const ops::Cpu& cpu) {
   for (Node& node : block.nodes) {
     for (Block& inner : node.blocks) fold_block(inner, graph, cpu);
     try {
-      if (node.blocks.empty() && fold(node, graph, cpu)) node.operation = nullptr;
+      if (node.blocks.empty() && node.as<ops::Op>() != nullptr && fold(node, graph, cpu))
+        node.operation = nullptr;
     } catch (Error& error) {
       // A branch that is never taken may hold anything; it fails when a plan does take it.
       if (&block != &graph.body) continue;

@@ -6,6 +6,7 @@
 #include "base/thread_pool.h"
 #include "graph/graph.h"
 #include "ops/op.h"
+#include "plan/plan.h"
 
 namespace rush {
 
@@ -14,6 +15,7 @@ struct ModelOptions {
   int threads = 0;             // 0 chooses
   bool plain = false;
   std::string instruction_set;  // empty takes the best
+  uint64_t seed = 0;            // for random operators; 0 takes a new one
 };
 
 // An optimised graph with its packed weights. Any number of sessions may use it at once.

@@ -179,7 +179,7 @@ class ModelImporter final : public Importer {
   }
 
   static const Lowering* lowering_for(const NodeProto& node) {
-    return is_default_domain(node.domain) ? find_lowering(node.op_type) : nullptr;
+    return find_lowering(operator_name(node));
   }
 
   // Empty if the node is unsupported.
@@ -198,7 +198,9 @@ class ModelImporter final : public Importer {
       for (const std::string_view name : node.inputs)
         inputs.push_back(name.empty() ? kAbsent : look_up(name));
       NodeContext context(*this, node, std::move(inputs), origin, block);
+      if (lowering->types == kHalfAsFloat32) context.widen_inputs();
       Outputs made = lowering->lower(context);
+      context.narrow_results(made);
       context.finish();
       outputs = std::move(made);
       return kAbsent;
@@ -212,7 +214,7 @@ class ModelImporter final : public Importer {
     const Outputs outputs = lower(node, origin, block);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i].empty()) continue;
-      define(node.outputs[i], i < outputs.size()
+      define(node.outputs[i], i < outputs.size() && outputs[i] != kAbsent
                                   ? Binding{outputs[i]}
                                   : Binding{placeholder(), outputs.empty() ? nullptr : &node});
     }

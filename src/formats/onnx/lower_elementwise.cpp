@@ -15,26 +15,14 @@ using BinaryKind = Binary::Kind;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-ValueId activate(NodeContext& node, ValueId input, const Activation& activation) {
-  return node.add<ops::Activate>({input}, activation);
-}
-
-ValueId cast(NodeContext& node, ValueId value, DType to) {
-  return node.add<ops::Cast>({value}, to);
-}
-
-ValueId number_like(NodeContext& node, float number, ValueId other) {
-  return cast(node, node.constant(Tensor::scalar(number)), node.dtype(other));
-}
-
 ValueId negation(NodeContext& node, ValueId value) {
-  return node.add<Binary>({value, cast(node, node.constant(Tensor::scalar(1)), DType::kBool)},
+  return node.add<Binary>({value, node.cast(node.constant(Tensor::scalar(1)), DType::kBool)},
                           BinaryKind::kXor);
 }
 
 template <Function F>
 Outputs function(NodeContext& node) {
-  return {activate(node, node.input(0), {F})};
+  return {node.activate(node.input(0), {F})};
 }
 
 template <Unary::Kind K>
@@ -63,14 +51,14 @@ Outputs variadic(NodeContext& node) {
 Outputs mean(NodeContext& node) {
   const ValueId sum = variadic<BinaryKind::kAdd>(node)[0];
   const auto count = static_cast<float>(node.all_inputs().size());
-  return {node.add<Binary>({sum, number_like(node, count, sum)}, BinaryKind::kDivide)};
+  return {node.add<Binary>({sum, node.number_like(count, sum)}, BinaryKind::kDivide)};
 }
 
 Outputs relu(NodeContext& node) {
   const ValueId input = node.input(0);
   if (node.dtype(input) == DType::kFloat32)
-    return {activate(node, input, {Function::kClamp, 0, kInfinity})};
-  return {node.add<Binary>({input, number_like(node, 0, input)}, BinaryKind::kMax)};
+    return {node.activate(input, {Function::kClamp, 0, kInfinity})};
+  return {node.add<Binary>({input, node.number_like(0, input)}, BinaryKind::kMax)};
 }
 
 Outputs clip(NodeContext& node) {
@@ -78,7 +66,7 @@ Outputs clip(NodeContext& node) {
   const auto apply = [&](std::string_view attribute, size_t index, BinaryKind kind) {
     ValueId bound = node.optional_input(index);
     if (node.opset() < 11 && node.has(attribute))
-      bound = number_like(node, node.real(attribute, 0), value);
+      bound = node.number_like(node.real(attribute, 0), value);
     if (bound != kAbsent) value = node.add<Binary>({value, bound}, kind);
   };
   apply("min", 1, BinaryKind::kMax);
@@ -87,7 +75,7 @@ Outputs clip(NodeContext& node) {
 }
 
 Outputs leaky_relu(NodeContext& node) {
-  return {activate(node, node.input(0), {Function::kLeakyRelu, node.real("alpha", 0.01F)})};
+  return {node.activate(node.input(0), {Function::kLeakyRelu, node.real("alpha", 0.01F)})};
 }
 
 Outputs prelu(NodeContext& node) {
@@ -97,18 +85,18 @@ Outputs prelu(NodeContext& node) {
 }
 
 Outputs hard_sigmoid(NodeContext& node) {
-  return {activate(node, node.input(0),
-                   {Function::kHardSigmoid, node.real("alpha", 0.2F), node.real("beta", 0.5F)})};
+  return {node.activate(
+      node.input(0), {Function::kHardSigmoid, node.real("alpha", 0.2F), node.real("beta", 0.5F)})};
 }
 
 Outputs hard_swish(NodeContext& node) {
-  return {activate(node, node.input(0), {Function::kHardSwish, 1.F / 6, 0.5F})};
+  return {node.activate(node.input(0), {Function::kHardSwish, 1.F / 6, 0.5F})};
 }
 
 Outputs gelu(NodeContext& node) {
   const auto form = node.choose<Function>(
       "approximate", {{"none", Function::kGelu}, {"tanh", Function::kGeluTanh}});
-  return {activate(node, node.input(0), {form})};
+  return {node.activate(node.input(0), {form})};
 }
 
 Outputs elu(NodeContext& node) {
@@ -118,12 +106,12 @@ Outputs elu(NodeContext& node) {
 Outputs selu(NodeContext& node) {
   const ValueId value =
       node.add<Unary>({node.input(0)}, Unary::Kind::kElu, node.real("alpha", 1.67326319F));
-  return {node.add<Binary>({value, number_like(node, node.real("gamma", 1.05070102F), value)},
+  return {node.add<Binary>({value, node.number_like(node.real("gamma", 1.05070102F), value)},
                            BinaryKind::kMultiply)};
 }
 
 Outputs mish(NodeContext& node) {
-  const ValueId gate = activate(node, unary<Unary::Kind::kSoftplus>(node)[0], {Function::kTanh});
+  const ValueId gate = node.activate(unary<Unary::Kind::kSoftplus>(node)[0], {Function::kTanh});
   return {node.add<Binary>({node.input(0), gate}, BinaryKind::kMultiply)};
 }
 
@@ -133,8 +121,8 @@ Outputs power(NodeContext& node) {
   const DType working =
       !is_floating(base) && is_floating(node.dtype(node.input(1))) ? DType::kFloat64 : base;
   const ValueId result = node.add<Binary>(
-      {cast(node, node.input(0), working), cast(node, node.input(1), working)}, BinaryKind::kPower);
-  return {cast(node, result, base)};
+      {node.cast(node.input(0), working), node.cast(node.input(1), working)}, BinaryKind::kPower);
+  return {node.cast(result, base)};
 }
 
 Outputs mod(NodeContext& node) {
@@ -160,20 +148,20 @@ void ignore_float8_options(NodeContext& node) {
 
 Outputs cast_to(NodeContext& node) {
   ignore_float8_options(node);
-  return {cast(node, node.input(0), dtype_from_onnx(node.integer("to")))};
+  return {node.cast(node.input(0), dtype_from_onnx(node.integer("to")))};
 }
 
 Outputs cast_like(NodeContext& node) {
   ignore_float8_options(node);
-  return {cast(node, node.input(0), node.dtype(node.input(1)))};
+  return {node.cast(node.input(0), node.dtype(node.input(1)))};
 }
 
 constexpr Lowering kLowerings[] = {
     {"Abs", unary<Unary::Kind::kAbs>},
     {"Add", binary<BinaryKind::kAdd>},
     {"And", binary<BinaryKind::kAnd>},
-    {"Cast", cast_to},
-    {"CastLike", cast_like},
+    {"Cast", cast_to, kAnyType},
+    {"CastLike", cast_like, kAnyType},
     {"Ceil", unary<Unary::Kind::kCeil>},
     {"Clip", clip},
     {"Cos", unary<Unary::Kind::kCos>},
@@ -216,7 +204,7 @@ constexpr Lowering kLowerings[] = {
     {"Sub", binary<BinaryKind::kSubtract>},
     {"Sum", variadic<BinaryKind::kAdd>},
     {"Tanh", function<Function::kTanh>},
-    {"Where", where},
+    {"Where", where, kAnyType},
     {"Xor", binary<BinaryKind::kXor>},
 };
 

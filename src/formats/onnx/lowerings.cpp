@@ -4,11 +4,23 @@
 
 namespace rush::formats::onnx {
 
+namespace {
+
+constexpr std::span<const Lowering> (*kFamilies[])() = {
+    // clang-format off: one to a line
+    elementwise_lowerings,
+    layer_lowerings,
+    tensor_lowerings,
+    // clang-format on
+};
+
+}  // namespace
+
 std::span<const Lowering> all_lowerings() {
   static const std::vector<Lowering> kAll = [] {
     std::vector<Lowering> all;
-    for (const auto family : {elementwise_lowerings(), layer_lowerings(), tensor_lowerings()}) {
-      all.insert(all.end(), family.begin(), family.end());
+    for (const auto family : kFamilies) {
+      std::ranges::copy(family(), std::back_inserter(all));
     }
     std::ranges::sort(all, {}, &Lowering::op_type);
     return all;

@@ -10,12 +10,18 @@
 
 namespace rush::formats::onnx {
 
-// The node's leading outputs. Any further ones are unsupported, if something reads them.
+// The node's leading outputs. Any further or absent one is unsupported, if something reads it.
 using Outputs = std::vector<ValueId>;
 
+enum Types : uint8_t {
+  kHalfAsFloat32,  // see NodeContext::widen_inputs
+  kAnyType,
+};
+
 struct Lowering {
-  std::string_view op_type;
+  std::string_view op_type;  // "Conv", or "com.microsoft::Gelu"
   Outputs (*lower)(NodeContext& node);
+  Types types = kHalfAsFloat32;
 };
 
 std::span<const Lowering> elementwise_lowerings();

@@ -8,11 +8,11 @@ using Type = AttributeProto::Type;
 
 NodeContext::NodeContext(Importer& importer, const NodeProto& proto, std::vector<ValueId> inputs,
                          Origin origin, Block& block)
-    : importer_(importer),
+    : Composer(importer.graph(), block, std::move(origin)),
+      importer_(importer),
       proto_(proto),
       inputs_(std::move(inputs)),
-      origin_(std::move(origin)),
-      block_(block),
+
       inputs_read_(inputs_.size(), false),
       attributes_read_(proto.attributes.size(), false) {}
 
@@ -96,25 +96,18 @@ ValueId NodeContext::list(std::string_view attribute, int64_t input_since, size_
   return has(attribute) ? constant(Tensor::list(integers(attribute))) : kAbsent;
 }
 
-std::vector<ValueId> NodeContext::add(std::unique_ptr<ops::Op> op, std::vector<ValueId> inputs,
-                                      size_t outputs) {
-  // Past an unsupported node the types are unknown. The import goes on only to list any others.
-  bool types_known = true;
-  std::vector<DType> dtypes;
-  for (const ValueId value : inputs) {
-    dtypes.push_back(value != kAbsent ? dtype(value) : DType::kUnknown);
-    types_known = types_known && (value == kAbsent || dtypes.back() != DType::kUnknown);
-  }
-  const DType result = types_known ? op->result_dtype(dtypes) : DType::kUnknown;
-  std::vector<ValueId> values(outputs);
-  for (ValueId& value : values) value = importer_.graph().add_value(result);
-  add_node({.operation = std::move(op), .inputs = std::move(inputs), .outputs = values});
-  return values;
+void NodeContext::widen_inputs() {
+  const auto first = std::ranges::find_if(
+      inputs_, [&](ValueId value) { return value != kAbsent && is_floating(dtype(value)); });
+  if (first != inputs_.end() && is_half(dtype(*first))) half_type_ = dtype(*first);
+  for (ValueId& value : inputs_) value = widen(value);
 }
 
-void NodeContext::add_node(Node node) {
-  node.origin = origin_;
-  block_.nodes.push_back(std::move(node));
+void NodeContext::narrow_results(std::vector<ValueId>& results) {
+  if (half_type_ == DType::kUnknown) return;
+  for (ValueId& value : results) {
+    if (value != kAbsent && dtype(value) == DType::kFloat32) value = cast(value, half_type_);
+  }
 }
 
 void NodeContext::finish() const {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "formats/composer.h"
 #include "formats/onnx/proto.h"
-#include "ops/op.h"
 
 namespace rush::formats::onnx {
 
@@ -30,19 +30,23 @@ class Importer {
 //
 // A lowering refuses a valid node by throwing kUnsupported with a phrase that follows the
 // operator's name: "with mode \"wrap\"".
-class NodeContext {
+class NodeContext : public Composer {
  public:
   NodeContext(Importer& importer, const NodeProto& proto, std::vector<ValueId> inputs,
               Origin origin, Block& block);
 
   Importer& importer() const { return importer_; }
   int64_t opset() const { return importer_.model().opset; }
-  DType dtype(ValueId value) const { return importer_.graph().values[value].dtype; }
 
   ValueId input(size_t index);
   ValueId optional_input(size_t index);
   std::vector<ValueId> all_inputs();
+  size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return proto_.outputs.size(); }
+  // Whether the node names this optional output.
+  bool wants_output(size_t index) const {
+    return index < output_count() && !proto_.outputs[index].empty();
+  }
 
   bool has(std::string_view attribute) const;
   int64_t integer(std::string_view attribute);
@@ -77,15 +81,10 @@ class NodeContext {
     fail(ErrorKind::kUnsupported, "with {} {}", attribute, quote(name));
   }
 
-  ValueId constant(Tensor tensor) { return importer_.graph().add_constant(std::move(tensor)); }
-  std::vector<ValueId> add(std::unique_ptr<ops::Op> op, std::vector<ValueId> inputs,
-                           size_t outputs);
-  template <class T, class... Arguments>
-  ValueId add(std::vector<ValueId> inputs, Arguments&&... arguments) {
-    return add(std::make_unique<T>(std::forward<Arguments>(arguments)...), std::move(inputs), 1)[0];
-  }
-  // Adds a node whose outputs are already made.
-  void add_node(Node node);
+  // Around a lowering that computes in float32 what the node has in half precision. The first
+  // floating-point input's type is what float32 results are rounded to.
+  void widen_inputs();
+  void narrow_results(std::vector<ValueId>& results);
 
   void finish() const;
 
@@ -96,8 +95,7 @@ class NodeContext {
   Importer& importer_;
   const NodeProto& proto_;
   std::vector<ValueId> inputs_;
-  Origin origin_;
-  Block& block_;
+  DType half_type_ = DType::kUnknown;
   std::vector<bool> inputs_read_;
   std::vector<bool> attributes_read_;
 };

@@ -5,6 +5,7 @@
 
 #include "base/tensor.h"
 #include "formats/onnx/proto.h"
+#include "formats/read_options.h"
 
 namespace rush::formats::onnx {
 
@@ -12,6 +13,7 @@ struct Source {
   Bytes bytes;
   const MappedFile* file = nullptr;  // null for a model in memory
   std::string path;
+  ReadOptions options;
 };
 
 // Throws kUnsupported, with a phrase such as "type string", for one that Rushlight lacks.

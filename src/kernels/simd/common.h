@@ -21,7 +21,6 @@
 namespace rush::kernels::simd {
 
 inline constexpr float kInfinity = __builtin_huge_valf();
-inline constexpr int kLineFloats = 16;
 
 struct AllLanes {};
 inline constexpr AllLanes kAll;

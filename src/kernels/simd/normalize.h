@@ -72,21 +72,21 @@ RUSH_KERNEL void softmax(const Rows& input, bool logarithm, float* output) {
   }
 }
 
-// `shift` may be null.
 template <class V>
-RUSH_KERNEL void layer_norm(const Rows& input, const float* scale, const float* shift,
-                            float epsilon, float* output) {
+RUSH_KERNEL void layer_norm(const Rows& input, const RowNorm& norm, float* output) {
+  const float* const scale = norm.scale;
+  const float* const shift = norm.shift;
   const int64_t size = input.columns;
   const V count = V::splat(static_cast<float>(size));
   for (int64_t row = 0; row < input.rows; ++row, output += size) {
     const float* x = input.data + row * input.stride;
     const auto at = [&](int64_t i, auto lanes) { return V::load(x + i, lanes); };
-    const V mean = Sum<V>::fold_row(size, at) / count;
+    const V mean = norm.centred ? Sum<V>::fold_row(size, at) / count : V::splat(0);
     const V squares = Sum<V>::fold_row(size, [&](int64_t i, auto lanes) {
       const V centred = at(i, lanes) - mean;
       return centred * centred;
     });
-    const V inverse = V::splat(1) / sqrt(squares / count + V::splat(epsilon));
+    const V inverse = V::splat(1) / sqrt(squares / count + V::splat(norm.epsilon));
     for_vectors<V>(size, [&](int64_t i, auto lanes) {
       const V offset = shift != nullptr ? V::load(shift + i, lanes) : V::splat(0);
       fma((at(i, lanes) - mean) * inverse, V::load(scale + i, lanes), offset)

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "base/thread_pool.h"
+#include "plan/view.h"
+
+namespace rush {
+
+// What a step sees of a run.
+class Frame {
+ public:
+  Frame(std::span<std::byte* const> buffers, const Team& team) : buffers_(buffers), team_(team) {}
+
+  // Null for an address that is nowhere.
+  template <class T = float>
+  T* at(const Address& address) const {
+    if (address.buffer == Address::kNowhere) return nullptr;
+    return reinterpret_cast<T*>(buffers_[address.buffer] + address.offset);
+  }
+  const Team& team() const { return team_; }
+
+ private:
+  std::span<std::byte* const> buffers_;
+  const Team& team_;
+};
+
+// One kernel call with everything decided. Running it allocates nothing, and throws only where
+// the data itself can be wrong, as an index can.
+struct Step {
+  const char* kernel;
+  std::function<void(const Frame&)> run;
+  uint64_t flops = 0;
+  size_t scratch_bytes = 0;  // for each thread
+};
+
+}  // namespace rush
