@@ -143,6 +143,13 @@ RUSH_API rush_status rush_value_new_tensor(rush_dtype dtype, const int64_t* shap
  * goes, on whichever thread drops it; it is not called if this function fails. */
 RUSH_API rush_status rush_value_wrap_tensor(const rush_tensor* tensor, void (*release)(void* owner),
                                             void* owner, rush_value** value);
+/* A dense row-major tensor that owns copies of these strings, one for each of its elements. */
+RUSH_API rush_status rush_value_new_strings(const rush_string* strings, size_t count,
+                                            const int64_t* shape, size_t rank, rush_value** value);
+/* A dense row-major copy of a tensor, whose numbers are converted as by ONNX's Cast. Strings can
+ * only stay strings. */
+RUSH_API rush_status rush_value_convert(const rush_value* tensor, rush_dtype dtype,
+                                        rush_value** value);
 RUSH_API rush_status rush_value_new_none(rush_value** value);
 RUSH_API rush_status rush_value_new_bool(int flag, rush_value** value);
 RUSH_API rush_status rush_value_new_int(int64_t number, rush_value** value);

@@ -11,6 +11,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -87,10 +89,13 @@ inline CString dtype_name(rush_dtype dtype) { return rush_dtype_name(dtype); }
 template <class T>
 consteval rush_dtype dtype_of() {
   using Element = std::remove_cv_t<T>;
-  static_assert(std::is_arithmetic_v<Element> && sizeof(Element) <= 8,
+  constexpr bool kString = std::is_same_v<Element, rush_string>;
+  static_assert(kString || (std::is_arithmetic_v<Element> && sizeof(Element) <= 8),
                 "Rushlight has no such element type");
   constexpr bool kSigned = std::is_signed_v<Element>;
-  if constexpr (std::is_same_v<Element, bool>) {
+  if constexpr (kString) {
+    return RUSH_STRING;
+  } else if constexpr (std::is_same_v<Element, bool>) {
     return RUSH_BOOL;
   } else if constexpr (std::is_floating_point_v<Element>) {
     static_assert(sizeof(Element) >= 4, "wrap half-precision elements as a rush_tensor");
@@ -137,6 +142,10 @@ auto collect(size_t count, const Get& get) {
     items.push_back(get(index));
   }
   return items;
+}
+
+inline std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  return collect(texts.size(), [&](size_t index) { return texts[index].c_str(); });
 }
 
 struct Release {
@@ -198,6 +207,13 @@ class Value {
   static Value wrap(const rush_tensor& tensor, void (*release)(void*) = nullptr,
                     void* owner = nullptr) {
     return make(rush_value_wrap_tensor, &tensor, release, owner);
+  }
+  // A tensor of copies of these strings, which are in row-major order.
+  static Value strings(const std::vector<std::string_view>& texts, detail::DimsArgument shape) {
+    const auto elements = detail::collect(
+        texts.size(), [&](size_t i) { return rush_string{texts[i].data(), texts[i].size()}; });
+    return make(rush_value_new_strings, elements.data(), elements.size(), shape.data(),
+                shape.size());
   }
   static Value none() { return make(rush_value_new_none); }
   static Value from_bool(bool flag) { return make(rush_value_new_bool, flag ? 1 : 0); }
@@ -275,6 +291,14 @@ class Value {
     }
     return {static_cast<T*>(view.data), element_count()};
   }
+  // The same for a tensor of strings.
+  std::vector<std::string_view> as_strings() const& {
+    const auto texts = elements<const rush_string>();
+    return detail::collect(
+        texts.size(), [&](size_t i) { return std::string_view(texts[i].data, texts[i].size); });
+  }
+  // A dense row-major tensor of this one's elements as another type; see rush_value_convert.
+  Value converted(rush_dtype dtype) const { return make(rush_value_convert, handle_, dtype); }
 
   bool as_bool() const { return detail::receive<int>(rush_value_get_bool, handle_) != 0; }
   int64_t as_int() const { return detail::receive<int64_t>(rush_value_get_int, handle_); }
@@ -297,6 +321,7 @@ class Value {
   void strides() const&& = delete;
   template <class T>
   void elements() const&& = delete;
+  void as_strings() const&& = delete;
   void as_string() const&& = delete;
 
  private:
@@ -321,13 +346,17 @@ struct Port {
         dtype(port.dtype),
         has_shape(port.rank >= 0),
         shape(std::span(port.shape, has_shape ? static_cast<size_t>(port.rank) : 0)),
-        dim_names(port.dim_names, shape.size()) {}
+        dim_names(port.dim_names, shape.size()),
+        sequence(port.sequence != 0),
+        optional(port.optional != 0) {}
 
   CString name;
   rush_dtype dtype;
   bool has_shape;                          // false where the file does not even give the rank
   Dims shape;                              // -1 where a dimension is free
   std::span<const char* const> dim_names;  // a free dimension's name, otherwise ""
+  bool sequence;                           // a list of such tensors
+  bool optional;                           // it may be None
 };
 
 using ModelInfo = rush_model_info;
@@ -335,7 +364,12 @@ using OperatorUse = rush_operator_use;
 using PlanInfo = rush_plan_info;
 using StepInfo = rush_step_info;
 
-// See rush_model_options. An empty string takes the default.
+// Fills `target` from `offset` on in the file that the model calls `file`. What it throws ends the
+// load, and reaches the load's caller.
+using ReadWeights =
+    std::function<void(std::string_view file, uint64_t offset, std::span<std::byte> target)>;
+
+// See rush_model_options. What is empty takes the default.
 struct ModelOptions {
   // NOLINTBEGIN(readability-redundant-member-init): lets `{.threads = 2}` pass without a warning.
   int32_t threads = 0;
@@ -343,8 +377,56 @@ struct ModelOptions {
   std::string device{};
   std::string instruction_set{};
   std::string name{};
+  std::vector<std::string> outputs{};
+  ReadWeights read_weights{};
+  uint64_t seed = 0;
   // NOLINTEND(readability-redundant-member-init)
 };
+
+namespace detail {
+
+// Calls `load`, which returns a status, with the options as C takes them.
+template <class Load>
+void load_with(const ModelOptions& options, const Load& load) {
+  struct Reader {
+    const ReadWeights* read;
+    std::exception_ptr failure;
+  } reader{&options.read_weights, nullptr};
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? nullptr : text.c_str();
+  };
+  const std::vector<const char*> outputs = c_strings(options.outputs);
+  auto raw = sized<rush_model_options>();
+  raw.threads = options.threads;
+  raw.plain = options.plain ? 1 : 0;
+  raw.device = or_null(options.device);
+  raw.instruction_set = or_null(options.instruction_set);
+  raw.name = or_null(options.name);
+  raw.outputs = outputs.data();
+  raw.output_count = outputs.size();
+  raw.seed = options.seed;
+  if (options.read_weights) {
+    raw.read_weights_context = &reader;
+    raw.read_weights = [](void* context, const char* file, uint64_t offset, void* target,
+                          size_t size) {
+      auto& self = *static_cast<Reader*>(context);
+      try {
+        (*self.read)(file, offset, {static_cast<std::byte*>(target), size});
+        return RUSH_OK;
+      } catch (...) {
+        self.failure = std::current_exception();
+        return RUSH_CANCELLED;
+      }
+    };
+  }
+  const rush_status status = load(&raw);
+  if (status != RUSH_OK && reader.failure) {
+    std::rethrow_exception(reader.failure);
+  }
+  check(status);
+}
+
+}  // namespace detail
 
 // An optimised graph with its packed weights. Immutable: share it between threads. All that its
 // queries return is borrowed from it.
@@ -352,13 +434,17 @@ class Model {
  public:
   // The format is told by content. Neither the file nor the bytes are needed afterwards.
   static Model load(CString path, const ModelOptions& options = {}) {
-    const rush_model_options raw = to_c(options);
-    return adopt(detail::receive<rush_model*>(rush_model_load, path.c_str(), &raw));
+    rush_model* handle = nullptr;
+    detail::load_with(options,
+                      [&](const auto* raw) { return rush_model_load(path.c_str(), raw, &handle); });
+    return adopt(handle);
   }
   static Model load_memory(std::span<const std::byte> bytes, const ModelOptions& options = {}) {
-    const rush_model_options raw = to_c(options);
-    return adopt(
-        detail::receive<rush_model*>(rush_model_load_memory, bytes.data(), bytes.size(), &raw));
+    rush_model* handle = nullptr;
+    detail::load_with(options, [&](const auto* raw) {
+      return rush_model_load_memory(bytes.data(), bytes.size(), raw, &handle);
+    });
+    return adopt(handle);
   }
   // Takes over the caller's handle.
   static Model adopt(rush_model* handle) noexcept { return Model(handle); }
@@ -393,19 +479,6 @@ class Model {
  private:
   explicit Model(rush_model* handle) noexcept : handle_(handle) {}
 
-  static rush_model_options to_c(const ModelOptions& options) {
-    const auto or_null = [](const std::string& text) {
-      return text.empty() ? nullptr : text.c_str();
-    };
-    auto raw = detail::sized<rush_model_options>();
-    raw.threads = options.threads;
-    raw.plain = options.plain ? 1 : 0;
-    raw.device = or_null(options.device);
-    raw.instruction_set = or_null(options.instruction_set);
-    raw.name = or_null(options.name);
-    return raw;
-  }
-
   std::unique_ptr<rush_model, detail::Release> handle_;
 };
 
@@ -424,6 +497,21 @@ class Session {
   void bind_output(CString name, const Value& value) {
     check(rush_session_bind_output(get(), name.c_str(), value.get()));
   }
+
+  // After each run, `output` becomes the binding of `input`; see rush_session_feed_back.
+  void feed_back(CString output, CString input) {
+    check(rush_session_feed_back(get(), output.c_str(), input.c_str()));
+  }
+  void stop_feeding_back(CString output) {
+    check(rush_session_feed_back(get(), output.c_str(), nullptr));
+  }
+  // Runs make these outputs alone, and those that are fed back. Outputs keep their indices.
+  void select_outputs(const std::vector<std::string>& names) {
+    std::vector<const char*> texts = detail::c_strings(names);
+    texts.push_back(nullptr);  // so that an empty list is not taken for NULL
+    check(rush_session_select_outputs(get(), texts.data(), names.size()));
+  }
+  void select_all_outputs() { check(rush_session_select_outputs(get(), nullptr, 0)); }
 
   void run() { check(rush_session_run(get())); }
   // Of the latest run: the bound tensor, or else one that later runs leave alone.

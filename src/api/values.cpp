@@ -1,9 +1,11 @@
+#include <cstddef>
 #include <cstdlib>
 #include <span>
 #include <utility>
 
 #include "api/handles.h"
 #include "base/limits.h"
+#include "tools/convert.h"
 
 namespace rush::api {
 namespace {
@@ -37,13 +39,30 @@ Tensor checked_tensor(const rush_tensor& given) {
     }
     tensor.strides[axis] = given.strides[axis];
   }
-  if (reinterpret_cast<uintptr_t>(require(given.data, "tensor.data")) % dtype_size(tensor.dtype) !=
-      0) {
+  const size_t alignment =
+      tensor.dtype == DType::kString ? alignof(Text) : dtype_size(tensor.dtype);
+  if (reinterpret_cast<uintptr_t>(require(given.data, "tensor.data")) % alignment != 0) {
     fail(ErrorKind::kBadInput,
          "the data is not aligned to its {}-byte elements. Copy it to aligned memory.",
          dtype_size(tensor.dtype));
   }
   return tensor;
+}
+
+static_assert(sizeof(rush_string) == sizeof(Text) &&
+              offsetof(rush_string, size) == offsetof(Text, size));
+
+Tensor copied_strings(const rush_string* strings, size_t count, const TensorType& type) {
+  if (std::cmp_not_equal(count, type.count())) {
+    fail(ErrorKind::kBadInput, "{} strings were given for the shape {}. Give {}.", count,
+         to_string(type.shape), type.count());
+  }
+  std::vector<std::string_view> texts(count);
+  for (size_t i = 0; i < count; ++i) {
+    const auto [data, size] = require(strings, "strings")[i];
+    if (size > 0) texts[i] = {require(data, "a string's data"), size};
+  }
+  return Tensor::of(texts, type.shape);
 }
 
 // Calls the caller's function once it has been given one.
@@ -132,6 +151,20 @@ rush_status rush_value_wrap_tensor(const rush_tensor* tensor, void (*release)(vo
     *value = new_handle(make_value(std::move(wrapped)));
     keeper->release = release;
     keeper->context = owner;
+  });
+}
+
+rush_status rush_value_new_strings(const rush_string* strings, size_t count, const int64_t* shape,
+                                   size_t rank, rush_value** value) {
+  return create(value, [&] {
+    return copied_strings(strings, count, checked_type(RUSH_STRING, shape, rank));
+  });
+}
+
+rush_status rush_value_convert(const rush_value* tensor, rush_dtype dtype, rush_value** value) {
+  return create(value, [&] {
+    return tools::convert(content_of<Tensor>(tensor, "a tensor"),
+                          checked_type(dtype, nullptr, 0).dtype);
   });
 }
 

@@ -4,6 +4,9 @@ model = rushlight.load("model.onnx", threads=2)
 (mask,) = model.run({"image": array})
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from rushlight import _core
 from rushlight._errors import (
     BadInputError,
@@ -19,7 +22,19 @@ from rushlight._errors import (
     UnsupportedError,
 )
 from rushlight._load import load
-from rushlight._model import Model, Port, Step
+from rushlight._model import Model, Port
+from rushlight._ort_options import (
+    ExecutionMode,
+    ExecutionOrder,
+    GraphOptimizationLevel,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from rushlight._ort_session import InferenceSession, ModelMetadata, NodeArg
+from rushlight._session import Session, Step
 
 __version__: str = _core.version
 
@@ -29,15 +44,37 @@ __all__ = [
     "DamagedError",
     "DeviceError",
     "Error",
+    "ExecutionMode",
+    "ExecutionOrder",
+    "GraphOptimizationLevel",
+    "InferenceSession",
     "InternalError",
     "LimitError",
     "Model",
+    "ModelMetadata",
+    "NodeArg",
     "NotAModelError",
     "NotFoundError",
     "OutOfMemoryError",
     "Port",
+    "RunOptions",
+    "Session",
+    "SessionOptions",
     "Step",
     "UnsupportedError",
     "__version__",
+    "get_available_providers",
+    "get_device",
     "load",
+    "set_default_logger_severity",
 ]
+
+if TYPE_CHECKING:
+    from rushlight import backend as backend
+else:
+
+    def __getattr__(name: str) -> object:
+        # It needs the onnx package, which nothing else does.
+        if name == "backend":
+            return importlib.import_module("rushlight.backend")
+        raise AttributeError(f"module 'rushlight' has no attribute {name!r}")

@@ -3,12 +3,14 @@
 import mmap
 import operator
 import os
+from collections.abc import Iterable
 from typing import Any, Protocol, SupportsIndex
 
 from rushlight import _core
 from rushlight._errors import BadInputError, DeviceError
 from rushlight._model import Model
-from rushlight._text import encode_name
+from rushlight._text import encode_name, output_names
+from rushlight._weights import Weights, flat_bytes, weights_reader
 
 _INT32_MAX = 2**31 - 1
 
@@ -30,6 +32,9 @@ def load(
     *,
     plain: bool = False,
     instruction_set: str | None = None,
+    outputs: Iterable[str] | None = None,
+    weights: Weights | None = None,
+    seed: int | None = None,
 ) -> Model:
     """Loads and optimises a model, whose format is told by its content.
 
@@ -40,6 +45,12 @@ def load(
         device: Where to run: "cpu".
         plain: Runs the graph as the file has it, with no fusion and no Winograd: a slow reference.
         instruction_set: Forces "avx2", "neon" or "portable" kernels. By default, the best.
+        outputs: Names of any values in the model's main graph, to take the place of its outputs.
+            What they do not need is not loaded, inputs included.
+        weights: Stands in for the files that hold the model's weights, none of which is then
+            opened: a mapping from their names to their bytes, or a function
+            `(name, offset, size)` that returns that many bytes.
+        seed: Makes random operators repeat from load to load. By default, a new one each time.
     """
     options = _core.ModelOptions(
         threads=_thread_count(threads),
@@ -47,6 +58,9 @@ def load(
         device=encode_name(device, "device"),
         instruction_set=encode_name(instruction_set or "", "instruction_set"),
         name=_file_name(path_or_bytes),
+        outputs=_outputs(outputs),
+        read_weights=None if weights is None else weights_reader(weights),
+        seed=_seed(seed),
     )
     if isinstance(path_or_bytes, str | os.PathLike):
         path = encode_name(os.fsdecode(path_or_bytes), "The path")
@@ -63,6 +77,23 @@ def _thread_count(threads: SupportsIndex | None) -> int:
     return max(-_INT32_MAX, min(count, _INT32_MAX))
 
 
+def _outputs(outputs: Iterable[str] | None) -> list[bytes]:
+    if outputs is None:
+        return []
+    names = [encode_name(name, "Output name") for name in output_names(outputs)]
+    if not names:
+        raise BadInputError("outputs is empty. Name some values, or leave it out for the model's.")
+    return names
+
+
+def _seed(seed: object) -> int:
+    if seed is None:
+        return 0
+    if not isinstance(seed, SupportsIndex) or operator.index(seed) not in range(1, 2**64):
+        raise BadInputError(f"seed must be None or an integer from 1 to 2**64 - 1, not {seed!r}.")
+    return operator.index(seed)
+
+
 def _file_name(source: object) -> bytes:
     """What messages call an open file; empty for anything else."""
     name = getattr(source, "name", None) if hasattr(source, "read") else None
@@ -76,7 +107,7 @@ def _content(source: Any) -> memoryview:
         view = memoryview(_read(source))
     except ValueError as error:
         raise BadInputError(f"The model's buffer cannot be read: {error}. Keep it open.") from error
-    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+    return flat_bytes(view)
 
 
 def _read(file: Any) -> bytes:

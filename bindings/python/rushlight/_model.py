@@ -1,8 +1,6 @@
 """A loaded model and the ways to run it."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +8,8 @@ import numpy as np
 
 from rushlight import _core
 from rushlight._errors import BadInputError
-from rushlight._tensors import numpy_dtype, output_tensor
-from rushlight._text import encode, encode_name
-from rushlight._values import from_value, to_value
+from rushlight._session import Session, Step
+from rushlight._tensors import numpy_dtype
 
 
 @dataclass(frozen=True)
@@ -21,26 +18,13 @@ class Port:
 
     name: str
     dtype: np.dtype[Any] | None
-    """None where the file does not say."""
+    """`object` for strings. None where the file does not say."""
     shape: tuple[int | str | None, ...] | None
     """A free dimension is its name, or None if it has none. None where the rank is unknown."""
-
-
-@dataclass(frozen=True)
-class Step:
-    """One kernel call of a profiled run."""
-
-    node: str
-    """The node's name in the file."""
-    operation: str
-    """With what was fused into it: "Conv+Add+Relu"."""
-    kernel: str
-    shapes: str
-    flops: int
-    """A multiply-add counts as two, and a convolution as if direct."""
-    start_ns: int
-    """From the start of the run."""
-    duration_ns: int
+    sequence: bool = False
+    """It is a list of such arrays."""
+    optional: bool = False
+    """It may be None."""
 
 
 class Model:
@@ -50,9 +34,7 @@ class Model:
         if not isinstance(model, _core.Model):
             raise BadInputError("A Model is not made directly. Call rushlight.load(path).")
         self._model = model
-        self._session = _core.Session(model)
-        self._lock = threading.Lock()
-        self._output_names = [name for name, _, _ in model.outputs()]
+        self._session = Session(model)
 
     @property
     def inputs(self) -> list[Port]:
@@ -74,81 +56,45 @@ class Model:
         """The kernels in use: "avx2", "neon" or "portable"."""
         return self._model.instruction_set
 
-    def run(self, feeds: Mapping[str, Any], *, out: Mapping[str, Any] | None = None) -> list[Any]:
-        """Runs the model on inputs given by name, and returns one array for each of `outputs`.
+    def run(
+        self,
+        feeds: Mapping[str, Any],
+        *,
+        outputs: Iterable[str] | None = None,
+        out: Mapping[str, Any] | None = None,
+    ) -> list[Any]:
+        """Runs the model on inputs given by name, and returns one result for each output.
+
+        `outputs` names some of the model's outputs. The result has just those, in that order, and
+        the work and the inputs that only the others need are skipped.
 
         `out` maps names of outputs to arrays of the right type and shape. The run writes into
         those, and they take their places in the result.
         """
-        out = {} if out is None else out
-        with self._bound(feeds, out) as session:
-            session.run()
-            return [
-                out[name] if name in out else from_value(session.output(index))
-                for index, name in enumerate(self._output_names)
-            ]
+        return self._session.run(feeds, outputs=outputs, out=out)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Calls the model as its PyTorch module: one output comes back bare, several as a tuple."""
-        return self.call("forward", *args, **kwargs)
+        return self._session.call("forward", *args, **kwargs)
 
     def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
         """Calls one of the model's methods. An ONNX model has only "forward"."""
-        name = encode_name(method, "The method's name")
-        arguments = [to_value(item, f"Argument {i}") for i, item in enumerate(args, start=1)]
-        keywords = [
-            (_core.Value.from_string(encode(key, "Keyword")), to_value(item, f'Argument "{key}"'))
-            for key, item in kwargs.items()
-        ]
-        with self._lock:
-            result = self._session.call(
-                name, _core.Value.from_tuple(arguments), _core.Value.from_dict(keywords)
-            )
-        return from_value(result)
+        return self._session.call(method, *args, **kwargs)
 
     def profile(self, feeds: Mapping[str, Any]) -> list[Step]:
         """Runs the model once to warm up and once more with a clock on every step."""
-        with self._bound(feeds, {}) as session:
-            session.run()
-            session.set_profiling(True)
-            try:
-                session.run()
-            finally:
-                session.set_profiling(False)
-            return [Step(*step) for step in session.steps()]
+        self._session.run(feeds)
+        return self._session.profile(feeds)
+
+    def session(self) -> Session:
+        """A new session, which shares the weights but has its own working memory and state."""
+        return Session(self._model)
 
     def __repr__(self) -> str:
-        inputs = ", ".join(name for name, _, _ in self._model.inputs())
-        return f"<rushlight.Model ({inputs}) -> ({', '.join(self._output_names)})>"
-
-    @contextmanager
-    def _bound(self, feeds: Mapping[str, Any], out: Mapping[str, Any]) -> Iterator[_core.Session]:
-        """The session, ours alone and holding the caller's arrays until the block ends."""
-        session = self._session
-        bindings = [
-            *((session.bind_input, *pair) for pair in _convert(feeds, "Input", to_value)),
-            *((session.bind_output, *pair) for pair in _convert(out, "Output", output_tensor)),
-        ]
-        with self._lock, ExitStack() as unbind:
-            for bind, name, value in bindings:
-                bind(name, value)
-                unbind.callback(bind, name, None)
-            yield session
+        inputs = ", ".join(port[0] for port in self._model.inputs())
+        outputs = ", ".join(port[0] for port in self._model.outputs())
+        return f"<rushlight.Model ({inputs}) -> ({outputs})>"
 
 
-def _port(name: str, dtype: str, shape: tuple[int | str | None, ...] | None) -> Port:
-    return Port(name, None if dtype == "unknown" else numpy_dtype(dtype), shape)
-
-
-def _convert(
-    arrays: object, role: str, convert: Callable[[Any, str], _core.Value]
-) -> list[tuple[bytes, _core.Value]]:
-    if not isinstance(arrays, Mapping):
-        raise BadInputError(
-            f"{role}s go in a dict from names to arrays, not in a {type(arrays).__name__}. "
-            f"See model.{role.lower()}s for the names."
-        )
-    return [
-        (encode_name(name, f"{role} name"), convert(array, f'{role} "{name}"'))
-        for name, array in arrays.items()
-    ]
+def _port(name: str, dtype: str, *rest: Any) -> Port:
+    return Port(name, None if dtype == "unknown" else numpy_dtype(dtype), *rest)

@@ -1,5 +1,7 @@
 """Python's strings as the C ABI takes them."""
 
+from collections.abc import Iterable
+
 from rushlight._errors import BadInputError
 
 
@@ -18,3 +20,13 @@ def encode_name(name: object, what: str) -> bytes:
     if "\0" in name:
         raise BadInputError(f"{what} {name!r} holds a zero character; remove it.")
     return encode(name, what)
+
+
+def output_names(names: object) -> tuple[str, ...]:
+    """An `outputs` argument, checked."""
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        raise BadInputError(f"outputs must be a list of names, not a {type(names).__name__}.")
+    listed = tuple(names)
+    for name in listed:
+        encode_name(name, "Output name")
+    return listed

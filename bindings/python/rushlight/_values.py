@@ -19,12 +19,14 @@ def to_value(source: object, what: str, depth: int = 0) -> Value:
     if depth > _MAX_DEPTH:
         raise LimitError(f"{what} nests more than {_MAX_DEPTH} deep, or holds itself. Flatten it.")
     match source:
+        case np.ndarray():
+            return input_tensor(source, what)
         case None:
             return Value.none()
         case str():
             return Value.from_string(encode(source, what))
         # Before float: a NumPy scalar keeps its type, and float64 derives from float.
-        case np.ndarray() | np.generic():
+        case np.generic():
             return input_tensor(source, what)
         case bool():
             return Value.from_bool(source)
@@ -50,6 +52,8 @@ def to_value(source: object, what: str, depth: int = 0) -> Value:
 
 def from_value(value: Value) -> Any:
     """Converts a result. Tensors become NumPy arrays over the same memory."""
+    if (array := value.as_array()) is not None:
+        return array
     match value.kind:
         case Kind.TENSOR:
             return to_array(value)

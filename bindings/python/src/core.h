@@ -3,7 +3,9 @@
 
 #include <nanobind/nanobind.h>
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace rushlight::python {
 
@@ -16,6 +18,13 @@ inline nb::str decode(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "surrogateescape");
   if (result == nullptr) throw nb::python_error();
   return nb::steal<nb::str>(result);
+}
+
+// From a list of bytes.
+inline std::vector<std::string> to_names(const nb::list& encoded) {
+  std::vector<std::string> names;
+  for (const nb::handle name : encoded) names.emplace_back(nb::cast<nb::bytes>(name).c_str());
+  return names;
 }
 
 void define_value(nb::module_& module);

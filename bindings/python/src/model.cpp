@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -14,13 +15,28 @@ namespace {
 
 using Bytes = nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
+// `read` takes a file, an offset and a size, and returns that many bytes.
+ReadWeights weights_reader(const nb::object& read) {
+  if (read.is_none()) return nullptr;
+  return [read](std::string_view file, uint64_t offset, std::span<std::byte> target) {
+    const nb::gil_scoped_acquire gil;
+    const auto bytes = nb::cast<Bytes>(read(decode(file), offset, target.size()));
+    if (bytes.size() != target.size()) throw nb::value_error("the weights have the wrong size");
+    std::ranges::copy(std::as_bytes(std::span(bytes.data(), bytes.size())), target.begin());
+  };
+}
+
 void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::bytes& device,
-                  const nb::bytes& instruction_set, const nb::bytes& name) {
+                  const nb::bytes& instruction_set, const nb::bytes& name, const nb::list& outputs,
+                  const nb::object& read_weights, uint64_t seed) {
   new (options) ModelOptions{.threads = threads,
                              .plain = plain,
                              .device = device.c_str(),
                              .instruction_set = instruction_set.c_str(),
-                             .name = name.c_str()};
+                             .name = name.c_str(),
+                             .outputs = to_names(outputs),
+                             .read_weights = weights_reader(read_weights),
+                             .seed = seed};
 }
 
 Model load(const nb::bytes& path, const ModelOptions& options) {
@@ -54,8 +70,8 @@ nb::object shape_of(const Port& port) {
 nb::list describe(const std::vector<Port>& ports) {
   nb::list described;
   for (const Port& port : ports) {
-    described.append(
-        nb::make_tuple(decode(port.name), rush_dtype_name(port.dtype), shape_of(port)));
+    described.append(nb::make_tuple(decode(port.name), rush_dtype_name(port.dtype), shape_of(port),
+                                    port.sequence, port.optional));
   }
   return described;
 }
@@ -65,7 +81,8 @@ nb::list describe(const std::vector<Port>& ports) {
 void define_model(nb::module_& module) {
   nb::class_<ModelOptions>(module, "ModelOptions")
       .def("__init__", make_options, nb::arg("threads"), nb::arg("plain"), nb::arg("device"),
-           nb::arg("instruction_set"), nb::arg("name"));
+           nb::arg("instruction_set"), nb::arg("name"), nb::arg("outputs"),
+           nb::arg("read_weights").none(), nb::arg("seed"));
 
   nb::class_<Model>(module, "Model")
       .def_static("load", load)

@@ -37,6 +37,17 @@ void define_session(nb::module_& module) {
       .def(nb::init<const Model&>())
       .def("bind_input", bind<&Session::bind_input>, nb::arg("name"), nb::arg("value").none())
       .def("bind_output", bind<&Session::bind_output>, nb::arg("name"), nb::arg("value").none())
+      .def("feed_back",
+           [](Session& session, const nb::bytes& output, const nb::bytes& input) {
+             session.feed_back(output.c_str(), input.c_str());
+           })
+      .def("stop_feeding_back",
+           [](Session& session, const nb::bytes& output) {
+             session.stop_feeding_back(output.c_str());
+           })
+      .def("select_outputs",
+           [](Session& session, const nb::list& names) { session.select_outputs(to_names(names)); })
+      .def("select_all_outputs", &Session::select_all_outputs)
       .def("run", &Session::run, nb::call_guard<ReleasedGil>())
       .def("output", &Session::output)
       .def("call", call)

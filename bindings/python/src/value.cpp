@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "core.h"
@@ -18,6 +19,7 @@ using Code = nb::dlpack::dtype_code;
 struct ElementType {
   rush_dtype dtype;
   Code code;
+  bool in_numpy = true;
 
   nb::dlpack::dtype dlpack() const {
     return {static_cast<uint8_t>(code), static_cast<uint8_t>(rush_dtype_bits(dtype)), 1};
@@ -28,7 +30,6 @@ constexpr auto kElementTypes = std::to_array<ElementType>({
     {RUSH_FLOAT32, Code::Float},
     {RUSH_FLOAT16, Code::Float},
     {RUSH_FLOAT64, Code::Float},
-    {RUSH_BFLOAT16, Code::Bfloat},
     {RUSH_INT8, Code::Int},
     {RUSH_INT16, Code::Int},
     {RUSH_INT32, Code::Int},
@@ -38,6 +39,12 @@ constexpr auto kElementTypes = std::to_array<ElementType>({
     {RUSH_UINT32, Code::UInt},
     {RUSH_UINT64, Code::UInt},
     {RUSH_BOOL, Code::Bool},
+    {RUSH_BFLOAT16, Code::Bfloat, false},
+    {RUSH_FLOAT8_E4M3FN, Code::Float8_E4M3FN, false},
+    {RUSH_FLOAT8_E4M3FNUZ, Code::Float8_E4M3FNUZ, false},
+    {RUSH_FLOAT8_E5M2, Code::Float8_E5M2, false},
+    {RUSH_FLOAT8_E5M2FNUZ, Code::Float8_E5M2FNUZ, false},
+    {RUSH_FLOAT8_E8M0FNU, Code::Float8_E8M0FNU, false},
 });
 
 rush_dtype from_dlpack(nb::dlpack::dtype dtype) {
@@ -47,20 +54,12 @@ rush_dtype from_dlpack(nb::dlpack::dtype dtype) {
   throw nb::type_error("Rushlight has no such element type");
 }
 
-// NumPy cannot import bfloat16, so it travels as its bits.
-nb::dlpack::dtype to_numpy(rush_dtype dtype) {
-  if (dtype == RUSH_BFLOAT16) return nb::dtype<uint16_t>();
-  for (const ElementType& type : kElementTypes) {
-    if (type.dtype == dtype) return type.dlpack();
-  }
-  throw Error(RUSH_UNSUPPORTED, "NumPy has no type for this tensor's elements.");
-}
-
-// The value holds the array, whose destructor takes the GIL when it needs it.
+// The value holds the array, whose destructor takes the GIL when it needs it. Unless `dtype` is 0,
+// the array has the bits of elements of that type.
 template <class Array>
-Value wrap(const Array& array, bool as_bfloat16) {
+Value wrap(const Array& array, int dtype) {
   auto tensor = detail::sized<rush_tensor>();
-  tensor.dtype = as_bfloat16 ? RUSH_BFLOAT16 : from_dlpack(array.dtype());
+  tensor.dtype = dtype != 0 ? static_cast<rush_dtype>(dtype) : from_dlpack(array.dtype());
   tensor.rank = array.ndim();
   tensor.shape = array.shape_ptr();
   tensor.strides = array.stride_ptr();
@@ -72,15 +71,60 @@ Value wrap(const Array& array, bool as_bfloat16) {
   return value;
 }
 
-nb::ndarray<nb::numpy> as_array(nb::pointer_and_handle<Value> self) {
-  const rush_tensor tensor = self.p->tensor();
+nb::object view(nb::handle owner, const rush_tensor& tensor, nb::dlpack::dtype dtype) {
   const std::vector<size_t> shape(tensor.shape, tensor.shape + tensor.rank);
-  return {tensor.data, tensor.rank, shape.data(), self.h, tensor.strides, to_numpy(tensor.dtype)};
+  return nb::cast(
+      nb::ndarray<nb::numpy>(tensor.data, tensor.rank, shape.data(), owner, tensor.strides, dtype));
+}
+
+// None unless it is a tensor of one of NumPy's own numeric types.
+nb::object as_array(nb::pointer_and_handle<Value> self) {
+  if (self.p->kind() != RUSH_VALUE_TENSOR) return nb::none();
+  const rush_tensor tensor = self.p->tensor();
+  for (const ElementType& type : kElementTypes) {
+    if (type.dtype == tensor.dtype && type.in_numpy) return view(self.h, tensor, type.dlpack());
+  }
+  return nb::none();
+}
+
+// The other numeric types travel as unsigned integers of their size.
+nb::object as_bits(nb::pointer_and_handle<Value> self) {
+  const rush_tensor tensor = self.p->tensor();
+  return view(self.h, tensor, ElementType{tensor.dtype, Code::UInt}.dlpack());
+}
+
+Value from_strings(const std::vector<nb::bytes>& texts, const std::vector<int64_t>& shape) {
+  std::vector<std::string_view> views;
+  views.reserve(texts.size());
+  for (const nb::bytes& text : texts) views.emplace_back(text.c_str(), text.size());
+  return Value::strings(views, Dims(shape));
+}
+
+nb::list as_strings(const Value& tensor) {
+  const Value dense = tensor.is_dense() ? tensor : tensor.converted(RUSH_STRING);
+  nb::list texts;
+  for (const std::string_view text : dense.as_strings()) texts.append(decode(text));
+  return texts;
+}
+
+std::vector<int64_t> shape_of(const Value& tensor) {
+  return {tensor.shape().begin(), tensor.shape().end()};
+}
+
+// Each element type's number, by its name.
+nb::dict dtype_numbers() {
+  nb::dict numbers;
+  for (int number = 1; number <= RUSH_FLOAT6_E3M2FN; ++number) {
+    const auto dtype = static_cast<rush_dtype>(number);
+    if (rush_dtype_bits(dtype) > 0) numbers[rush_dtype_name(dtype)] = number;
+  }
+  return numbers;
 }
 
 }  // namespace
 
 void define_value(nb::module_& module) {
+  module.attr("dtype_numbers") = dtype_numbers();
   nb::enum_<rush_value_kind>(module, "Kind")
       .value("NONE", RUSH_VALUE_NONE)
       .value("TENSOR", RUSH_VALUE_TENSOR)
@@ -94,10 +138,10 @@ void define_value(nb::module_& module) {
 
   // Without noconvert(), nanobind would quietly hand over a copy of what it cannot view.
   const auto array = nb::arg("array").noconvert();
-  const auto as_bfloat16 = nb::arg("as_bfloat16");
+  const auto dtype = nb::arg("dtype");
   nb::class_<Value>(module, "Value")
-      .def_static("wrap", wrap<nb::ndarray<nb::ro, nb::device::cpu>>, array, as_bfloat16)
-      .def_static("wrap_writable", wrap<nb::ndarray<nb::device::cpu>>, array, as_bfloat16)
+      .def_static("wrap", wrap<nb::ndarray<nb::ro, nb::device::cpu>>, array, dtype)
+      .def_static("wrap_writable", wrap<nb::ndarray<nb::device::cpu>>, array, dtype)
       .def_static("none", &Value::none)
       .def_static("from_bool", &Value::from_bool)
       .def_static("from_int", &Value::from_int)
@@ -105,13 +149,17 @@ void define_value(nb::module_& module) {
       .def_static(
           "from_string",
           [](const nb::bytes& text) { return Value::from_string({text.c_str(), text.size()}); })
+      .def_static("from_strings", from_strings)
       .def_static("from_list", &Value::list)
       .def_static("from_tuple", &Value::tuple)
       .def_static("from_dict", &Value::dict)
       .def_prop_ro("kind", [](const Value& value) { return value.kind(); })
       .def_prop_ro("dtype", [](const Value& value) { return rush_dtype_name(value.dtype()); })
       .def_prop_ro("item_count", [](const Value& value) { return value.item_count(); })
+      .def_prop_ro("shape", shape_of)
       .def("as_array", as_array)
+      .def("as_bits", as_bits)
+      .def("as_strings", as_strings)
       .def("as_bool", &Value::as_bool)
       .def("as_int", &Value::as_int)
       .def("as_float", &Value::as_float)
