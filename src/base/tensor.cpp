@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/number_formats.h"
 
 namespace rush {
 namespace {
@@ -31,6 +32,14 @@ Vector converted(const Tensor& tensor) {
   using To = typename Vector::value_type;
   Vector values;
   values.reserve(tensor.count());
+  if (is_narrow(tensor.dtype)) {
+    for_each_offset(tensor, [&](int64_t offset) {
+      const uint16_t bits =
+          is_half(tensor.dtype) ? tensor.data<uint16_t>()[offset] : tensor.data<uint8_t>()[offset];
+      values.push_back(static_cast<To>(decode_narrow(tensor.dtype, bits)));
+    });
+    return values;
+  }
   visit_dtype(tensor.dtype, [&]<class T>(T) {
     for_each_offset(tensor, [&](int64_t offset) {
       values.push_back(static_cast<To>(tensor.data<T>()[offset]));

@@ -1,6 +1,7 @@
 #include "formats/composer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ops/generic_matmul.h"
 #include "ops/matmul.h"
@@ -62,6 +63,15 @@ ValueId Composer::number(double value, DType dtype) {
   Tensor exact = Tensor::empty(DType::kFloat64, {});
   *exact.data<double>() = value;
   return cast(constant(std::move(exact)), dtype);
+}
+
+ValueId Composer::wrapped_like(float value, ValueId other) {
+  const DType to = dtype(other);
+  return is_floating(to) ? number(value, to) : cast(number(value, DType::kInt64), to);
+}
+
+bool Composer::holds(DType dtype, float value) {
+  return is_floating(dtype) || (value == std::trunc(value) && std::abs(value) < 0x1p63F);
 }
 
 ValueId Composer::cast(ValueId value, DType to) {

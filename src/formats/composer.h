@@ -49,6 +49,10 @@ class Composer {
   ValueId index(int64_t value) { return constant(Tensor::of(Dims{value}, {})); }  // a scalar
   ValueId number(double value, DType dtype);
   ValueId number_like(double value, ValueId other) { return number(value, dtype(other)); }
+  // The same for a term or a factor: a negative one wraps around in an unsigned type.
+  ValueId wrapped_like(float value, ValueId other);
+  // Whether that keeps its value: not so for a fraction in an integer type.
+  static bool holds(DType dtype, float value);
 
   // Types. These add nothing where the type is already right.
   ValueId cast(ValueId value, DType to);

@@ -7,14 +7,30 @@ namespace {
 
 DimSpan kernel_of(const Dims& weights) { return DimSpan(weights).subspan(2); }
 
-}  // namespace
-
-int64_t Conv::packable_channels(const Dims& weights) const {
+int64_t output_channels(const Window& window, int64_t groups, const Dims& weights) {
   if (weights.size() < 3 || groups < 1 || groups > limits::kWindow || weights[0] % groups != 0) {
     fail(ErrorKind::kDamaged, "weights of shape {} do not make a convolution with {} groups.",
          to_string(weights), groups);
   }
   return window.transposed ? weights[1] * groups : weights[0];
+}
+
+}  // namespace
+
+Dims convolution_shape(const Window& window, int64_t groups, const Dims& input,
+                       const Dims& weights) {
+  const int64_t outputs = output_channels(window, groups, weights);
+  const std::vector<kernels::WindowAxis> axes = window.resolve(input, kernel_of(weights));
+  const int64_t channels = window.transposed ? weights[0] : weights[1] * groups;
+  if (input[1] != channels) {
+    fail(ErrorKind::kBadInput, "its input of shape {} has {} channels, but its weights take {}.",
+         to_string(input), input[1], channels);
+  }
+  return output_shape(axes, outputs);
+}
+
+int64_t Conv::packable_channels(const Dims& weights) const {
+  return output_channels(window, groups, weights);
 }
 
 Weighted::Source Conv::describe(const Dims& weights, const Dims& strides) const {
@@ -29,17 +45,9 @@ Weighted::Source Conv::describe(const Dims& weights, const Dims& strides) const 
 }
 
 Dims Conv::own_shape(const Inputs& inputs) const {
-  const Dims& input = inputs.shape(0);
-  const Dims& weights = weight_shape(inputs);
-  const int64_t outputs = packable_channels(weights);
-  const std::vector<kernels::WindowAxis> axes = window.resolve(input, kernel_of(weights));
-  const int64_t channels = window.transposed ? weights[0] : weights[1] * groups;
-  if (input[1] != channels) {
-    fail(ErrorKind::kBadInput, "its input of shape {} has {} channels, but its weights take {}.",
-         to_string(input), input[1], channels);
-  }
-  check_bias(inputs, outputs);
-  return output_shape(axes, outputs);
+  Dims shape = convolution_shape(window, groups, inputs.shape(0), weight_shape(inputs));
+  check_bias(inputs, shape[1]);
+  return shape;
 }
 
 void Conv::plan_own(StepBuilder& builder, const Destination& destination) const {

@@ -5,6 +5,10 @@
 
 namespace rush::ops {
 
+// The shape of a Conv's result; throws where there is none.
+Dims convolution_shape(const Window& window, int64_t groups, const Dims& input,
+                       const Dims& weights);
+
 // Convolution of any rank. Inputs: [batch, channels, ...], weights, optional bias. The weights are
 // [outputs, inputs / groups, ...], or [inputs, outputs / groups, ...] if the window is transposed.
 class Conv final : public Weighted {

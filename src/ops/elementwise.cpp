@@ -1,28 +1,16 @@
 #include "ops/elementwise.h"
 
+#include <algorithm>
+#include <optional>
 #include <utility>
 
-#include "kernels/loop_nest.h"
+#include "ops/cast_loops.h"
 #include "ops/scalar_loops.h"
 
 namespace rush::ops {
 namespace {
 
-using kernels::LoopNest;
 using kernels::Plane;
-
-// The output first, then the inputs.
-using Operands = std::vector<View>;
-
-// The result follows the layout of the first input that is not broadcast.
-View output_for(StepBuilder& builder) {
-  const Dims& shape = builder.output_type(0).shape;
-  size_t leader = 0;
-  for (size_t i = builder.count(); i-- > 0;) {
-    if (builder.find(i)->count() >= builder.find(leader)->count()) leader = i;
-  }
-  return builder.output(0, builder.input(leader).broadcast_to(shape).walking_layout(), {0, 1, 2});
-}
 
 // Inputs that would be read across the grain are rearranged first, which is faster than that.
 Operands walk_together(StepBuilder& builder, const View& output, std::span<const View> inputs) {
@@ -42,34 +30,17 @@ Operands walk_together(StepBuilder& builder, const View& output, std::span<const
   return operands;
 }
 
-template <class Kernel>
-void emit_walk(StepBuilder& builder, const char* name, const Operands& operands, Kernel kernel) {
-  std::vector<LoopNest::Operand> strides;
-  std::array<Address, LoopNest::kMostOperands> addresses;
-  for (const View& view : operands) {
-    addresses[strides.size()] = view.address;
-    strides.push_back({view.strides, dtype_size(view.dtype)});
-  }
-  const auto run = [nest = LoopNest(operands[0].shape, strides), addresses,
-                    kernel](const Frame& frame) {
-    LoopNest::Pointers data;
-    for (size_t i = 0; i < data.size(); ++i) data[i] = frame.at<std::byte>(addresses[i]);
-    nest.run(data, frame.team(), kernel);
-  };
-  builder.emit({name, run, static_cast<uint64_t>(operands[0].count())});
+void plan_loop(StepBuilder& builder, StripLoop loop) {
+  Operands operands{elementwise_output(builder)};
+  for (size_t i = 0; i < builder.count(); ++i) operands.push_back(builder.input(i));
+  emit_loop(builder, std::move(operands), std::move(loop));
 }
 
-void emit_scalar(StepBuilder& builder, const Operands& operands, ScalarLoop loop, float parameter) {
-  emit_walk(builder, "scalar", operands,
-            [loop, parameter](const Plane& plane) { loop(plane, parameter); });
-}
-
-void plan_scalar(StepBuilder& builder, ScalarLoop loop, float parameter = 0) {
-  Operands operands{output_for(builder)};
-  for (size_t i = 0; i < builder.count(); ++i) {
-    operands.push_back(builder.input(i).broadcast_to(operands[0].shape));
-  }
-  emit_scalar(builder, operands, loop, parameter);
+// The value of an input that is one float32 for the whole plan.
+std::optional<float> known_number(const Inputs& inputs, size_t index) {
+  const Tensor* tensor = inputs.known(index);
+  if (tensor == nullptr || tensor->dtype != DType::kFloat32 || tensor->count() != 1) return {};
+  return *tensor->data<float>();
 }
 
 // Vector kernels write consecutive elements, and `activate` reads them too.
@@ -86,6 +57,9 @@ void emit_packed(StepBuilder& builder, const View& output, const Emit& emit) {
 
 void emit_activation(StepBuilder& builder, const kernels::Activation& activation, const View& input,
                      const View& output) {
+  if (input.dtype == DType::kFloat64) {
+    return emit_loop(builder, {output, input}, float64_activation_loop(activation));
+  }
   emit_packed(builder, output, [&](const View& target) {
     View source = input;
     if (!source.fits(target.walking_layout())) {
@@ -102,9 +76,7 @@ void emit_activation(StepBuilder& builder, const kernels::Activation& activation
 void emit_binary(StepBuilder& builder, Binary::Kind kind, const View& a, const View& b,
                  const View& output) {
   if (a.dtype != DType::kFloat32 || kind > Binary::Kind::kPrelu) {
-    emit_scalar(builder, {output, a.broadcast_to(output.shape), b.broadcast_to(output.shape)},
-                binary_loop(kind, a.dtype), 0);
-    return;
+    return emit_loop(builder, {output, a, b}, binary_loop(kind, a.dtype));
   }
   emit_packed(builder, output, [&](const View& target) {
     emit_walk(builder, "arithmetic", walk_together(builder, target, {{a, b}}),
@@ -114,23 +86,60 @@ void emit_binary(StepBuilder& builder, Binary::Kind kind, const View& a, const V
   });
 }
 
+void emit_cast(StepBuilder& builder, const View& input, const View& output,
+               const Narrowing& narrowing) {
+  if (input.dtype == output.dtype) return builder.copy(input, output);
+  emit_loop(builder, {output, input}, cast_loop(input.dtype, output.dtype, narrowing));
+}
+
+View converted(StepBuilder& builder, const View& view, DType to) {
+  if (view.dtype == to) return view;
+  View result = builder.temporary({to, view.shape}, memory_order(view.shape, view.strides));
+  emit_cast(builder, view, result);
+  return result;
+}
+
+void require_floating(DType dtype) {
+  require_arithmetic(dtype);
+  if (!is_floating(dtype)) {
+    fail(ErrorKind::kDamaged, "its input is {}, but must have a floating-point type.",
+         dtype_name(dtype));
+  }
+}
+
+void require_numbers(DType dtype) {
+  require_arithmetic(dtype);
+  if (dtype == DType::kBool) fail(ErrorKind::kDamaged, "it takes numbers, not bool.");
+}
+
+void require_no_strings(std::span<const DType> dtypes) {
+  if (std::ranges::count(dtypes, DType::kString) > 0) {
+    fail(ErrorKind::kDamaged, "it takes numbers, not strings.");
+  }
+}
+
 std::vector<Dims> Elementwise::infer(const Inputs& inputs) const {
   Dims shape = inputs.shape(0);
   for (size_t i = 1; i < inputs.count(); ++i) shape = broadcast_shapes(shape, inputs.shape(i));
   return {shape};
 }
 
+DType Activate::result_dtype(std::span<const DType> inputs) const {
+  require_floating(inputs[0]);
+  return inputs[0];
+}
+
 void Activate::plan(StepBuilder& builder) const {
-  emit_activation(builder, activation, builder.input(0), output_for(builder));
+  emit_activation(builder, activation, builder.input(0), elementwise_output(builder));
 }
 
 DType Unary::result_dtype(std::span<const DType> inputs) const {
-  require_arithmetic(inputs[0]);
-  return kind <= Kind::kSign || is_floating(inputs[0]) ? inputs[0] : float32_only(inputs);
+  kind <= Kind::kSign ? require_arithmetic(inputs[0]) : require_floating(inputs[0]);
+  return inputs[0];
 }
 
 void Unary::plan(StepBuilder& builder) const {
-  plan_scalar(builder, unary_loop(kind, builder.find(0)->dtype), alpha);
+  plan_loop(builder, unary_loop(kind, builder.find(0)->dtype, alpha));
 }
 
 DType Binary::result_dtype(std::span<const DType> inputs) const {
@@ -139,33 +148,56 @@ DType Binary::result_dtype(std::span<const DType> inputs) const {
   if (kind >= Kind::kAnd && dtype != DType::kBool) {
     fail(ErrorKind::kDamaged, "its inputs are {}, but must be bool.", dtype_name(dtype));
   }
+  if (is_bitwise(kind) && (is_floating(dtype) || dtype == DType::kBool)) {
+    fail(ErrorKind::kDamaged, "its inputs are {}, but must be integers.", dtype_name(dtype));
+  }
   return kind >= Kind::kEqual ? DType::kBool : dtype;
 }
 
 void Binary::plan(StepBuilder& builder) const {
-  emit_binary(builder, kind, builder.input(0), builder.input(1), output_for(builder));
+  const View a = builder.input(0);
+  const View b = builder.input(1);
+  const View output = elementwise_output(builder);
+  const std::optional<float> exponent =
+      kind == Kind::kPower ? known_number(builder, 1) : std::nullopt;
+  if (exponent == 2.F) return emit_binary(builder, Kind::kMultiply, a, a, output);
+  if (exponent == 3.F) return emit_loop(builder, {output, a}, float32_cube_loop());
+  emit_binary(builder, kind, a, b, output);
 }
 
 DType Where::result_dtype(std::span<const DType> inputs) const {
   if (inputs[0] != DType::kBool) {
     fail(ErrorKind::kDamaged, "its condition is {}, but must be bool.", dtype_name(inputs[0]));
   }
-  require_arithmetic(inputs[1]);
   return common_dtype(inputs.subspan(1));
 }
 
 void Where::plan(StepBuilder& builder) const {
-  plan_scalar(builder, where_loop(builder.find(1)->dtype));
+  plan_loop(builder, where_loop(builder.find(1)->dtype));
 }
 
 DType Cast::result_dtype(std::span<const DType> inputs) const {
-  require_arithmetic(inputs[0]);
-  require_arithmetic(to);
+  require_no_strings({{inputs[0], to}});
   return to;
 }
 
 void Cast::plan(StepBuilder& builder) const {
-  plan_scalar(builder, cast_loop(builder.find(0)->dtype, to));
+  emit_cast(builder, builder.input(0), elementwise_output(builder), narrowing);
+}
+
+DType BitCast::result_dtype(std::span<const DType> inputs) const {
+  require_no_strings({{inputs[0], to}});
+  if (value_bits(inputs[0]) != value_bits(to)) {
+    fail(ErrorKind::kDamaged, "the bits of {} cannot be read as {}, which has another width.",
+         dtype_name(inputs[0]), dtype_name(to));
+  }
+  return to;
+}
+
+void BitCast::plan(StepBuilder& builder) const {
+  View input = builder.input(0);
+  input.dtype = to;
+  builder.copy(input, elementwise_output(builder));
 }
 
 }  // namespace rush::ops

@@ -2,6 +2,7 @@
 
 // Operators whose each result comes from the same place in each input, with NumPy's broadcasting.
 
+#include "base/number_formats.h"
 #include "ops/op.h"
 
 namespace rush::ops {
@@ -11,10 +12,10 @@ class Elementwise : public Op {
   std::vector<Dims> infer(const Inputs& inputs) const override;
 };
 
-// A function with a vector kernel, which can also be fused into the operator before it.
+// A function with a vector kernel for float32, which can also be fused into the operator before it.
 struct Activate final : Elementwise {
   explicit Activate(const kernels::Activation& function) : activation(function) {}
-  DType result_dtype(std::span<const DType> inputs) const override { return float32_only(inputs); }
+  DType result_dtype(std::span<const DType> inputs) const override;
   void plan(StepBuilder& builder) const override;
 
   kernels::Activation activation;
@@ -31,10 +32,22 @@ struct Unary final : Elementwise {
     kRound,
     kReciprocal,
     kLog,
+    kLog1p,
+    kExpm1,
     kSin,
     kCos,
+    kTan,
+    kAsin,
+    kAcos,
+    kAtan,
+    kSinh,
+    kCosh,
+    kAsinh,
+    kAcosh,
+    kAtanh,
     kSoftplus,
     kElu,
+    kCelu,
   };
 
   explicit Unary(Kind function, float scale = 1) : kind(function), alpha(scale) {}
@@ -42,7 +55,7 @@ struct Unary final : Elementwise {
   void plan(StepBuilder& builder) const override;
 
   Kind kind;
-  float alpha;  // of kElu
+  float alpha;  // of kElu and kCelu
 };
 
 struct Binary final : Elementwise {
@@ -59,6 +72,12 @@ struct Binary final : Elementwise {
     kPower,
     kRemainder,  // with the dividend's sign, as in C
     kModulo,     // with the divisor's sign, as in Python
+    // These take integers alone.
+    kBitAnd,
+    kBitOr,
+    kBitXor,
+    kShiftLeft,
+    kShiftRight,
     // These give bool.
     kEqual,
     kLess,
@@ -69,6 +88,7 @@ struct Binary final : Elementwise {
   };
 
   explicit Binary(Kind operation) : kind(operation) {}
+  static bool is_bitwise(Kind kind) { return kind >= Kind::kBitAnd && kind <= Kind::kShiftRight; }
   DType result_dtype(std::span<const DType> inputs) const override;
   void plan(StepBuilder& builder) const override;
 
@@ -81,9 +101,20 @@ struct Where final : Elementwise {
   void plan(StepBuilder& builder) const override;
 };
 
-// Floats that an integer cannot hold saturate, and NaN becomes 0.
+// Between numeric types. Floats that an integer cannot hold saturate, and NaN becomes 0; integers
+// of 4 and 2 bits then keep the low bits of that int32.
 struct Cast final : Elementwise {
-  explicit Cast(DType target) : to(target) {}
+  explicit Cast(DType target, Narrowing how = {}) : to(target), narrowing(how) {}
+  DType result_dtype(std::span<const DType> inputs) const override;
+  void plan(StepBuilder& builder) const override;
+
+  DType to;
+  Narrowing narrowing;
+};
+
+// The same bits, as another type of the same width.
+struct BitCast final : Elementwise {
+  explicit BitCast(DType target) : to(target) {}
   DType result_dtype(std::span<const DType> inputs) const override;
   void plan(StepBuilder& builder) const override;
 
@@ -95,5 +126,14 @@ void emit_activation(StepBuilder& builder, const kernels::Activation& activation
                      const View& output);
 void emit_binary(StepBuilder& builder, Binary::Kind kind, const View& a, const View& b,
                  const View& output);
+void emit_cast(StepBuilder& builder, const View& input, const View& output,
+               const Narrowing& narrowing = {});
+// The view itself if it has that type already, and otherwise a temporary.
+View converted(StepBuilder& builder, const View& view, DType to);
+
+// Each throws for other types.
+void require_floating(DType dtype);  // float32 or float64
+void require_numbers(DType dtype);   // those, or integers of 8 bits or more
+void require_no_strings(std::span<const DType> dtypes);
 
 }  // namespace rush::ops

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "ops/elementwise.h"
 #include "ops/rows.h"
 #include "ops/scalar_math.h"
 
@@ -66,6 +67,23 @@ void emit_scalar_rows(StepBuilder& builder, const Marks& reduced, bool keep_dims
   builder.emit({"scalar", run, static_cast<uint64_t>(input.count())});
 }
 
+// Rounded towards zero. The sum is kept as whole * count + rest, which cannot overflow.
+template <std::integral T>
+T integer_mean(const T* values, int64_t length) {
+  using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+  const auto count = static_cast<Wide>(length);
+  Wide whole = 0;
+  Wide rest = 0;
+  for (int64_t i = 0; i < length; ++i) {
+    rest += values[i] % count;
+    whole += values[i] / count + rest / count;
+    rest %= count;
+  }
+  if (whole > 0 && scalar::is_negative(rest)) --whole;
+  if (scalar::is_negative(whole) && rest > 0) ++whole;
+  return static_cast<T>(whole);
+}
+
 template <class T>
 T reduce_values(Kind kind, const T* values, int64_t count) {
   using Limits = std::numeric_limits<T>;
@@ -83,7 +101,11 @@ T reduce_values(Kind kind, const T* values, int64_t count) {
     case Kind::kProduct:
       return fold(1, scalar::multiply<T>);
     case Kind::kMean:
-      return scalar::divide(fold(0, scalar::add<T>), static_cast<T>(count));
+      if constexpr (std::is_integral_v<T>) {
+        return integer_mean(values, count);
+      } else {
+        return fold(0, scalar::add<T>) / static_cast<T>(count);
+      }
     default:
       return fold(0, scalar::add<T>);
   }
@@ -150,10 +172,9 @@ void emit_vector_reduce(StepBuilder& builder, const Reduce& reduce, const Marks&
 }  // namespace
 
 DType Reduce::result_dtype(std::span<const DType> inputs) const {
-  const bool wide = value_bits(inputs[0]) >= 32;
-  const bool orders = (kind == Kind::kMax || kind == Kind::kMin) && value_bits(inputs[0]) == 8 &&
-                      inputs[0] != DType::kBool;
-  return wide || orders ? inputs[0] : float32_only(inputs.first(1));
+  const bool orders = kind == Kind::kMax || kind == Kind::kMin;
+  orders ? require_arithmetic(inputs[0]) : require_numbers(inputs[0]);
+  return inputs[0];
 }
 
 std::vector<Dims> Reduce::infer(const Inputs& inputs) const {
@@ -167,9 +188,12 @@ void Reduce::plan(StepBuilder& builder) const {
     return emit_vector_reduce(builder, *this, reduced);
   }
   visit_dtype(input.dtype, [&]<class T>(T) {
-    emit_scalar_rows<T, T>(
-        builder, reduced, keep_dims,
-        [how = kind](const T* values, int64_t count) { return reduce_values(how, values, count); });
+    const auto reduce = [how = kind, truth = input.dtype == DType::kBool](const T* values,
+                                                                          int64_t count) {
+      const T result = reduce_values(how, values, count);
+      return truth ? static_cast<T>(result != 0) : result;
+    };
+    emit_scalar_rows<T, T>(builder, reduced, keep_dims, reduce);
   });
 }
 

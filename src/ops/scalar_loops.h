@@ -1,16 +1,16 @@
 #pragma once
 
-// Element-wise loops of any type and any strides, for what has no vector kernel.
+// The loops of the element-wise operators, for the functions and types that have no vector kernel.
 
+#include "ops/element_walk.h"
 #include "ops/elementwise.h"
 
 namespace rush::ops {
 
-using ScalarLoop = void (*)(const kernels::Plane& plane, float parameter);
-
-ScalarLoop unary_loop(Unary::Kind kind, DType dtype);
-ScalarLoop binary_loop(Binary::Kind kind, DType dtype);
-ScalarLoop where_loop(DType dtype);
-ScalarLoop cast_loop(DType from, DType to);
+StripLoop float64_activation_loop(const kernels::Activation& activation);
+StripLoop unary_loop(Unary::Kind kind, DType dtype, float alpha);
+StripLoop binary_loop(Binary::Kind kind, DType dtype);
+StripLoop float32_cube_loop();
+StripLoop where_loop(DType dtype);
 
 }  // namespace rush::ops

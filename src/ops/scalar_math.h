@@ -14,6 +14,11 @@ namespace rush::ops::scalar {
 template <class T>
 using Wrapping = std::conditional_t<std::is_floating_point_v<T>, T, uint64_t>;
 
+// Sums and products have the same bits in this type, so signed and unsigned can share their code.
+template <class T>
+using Signless = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
+                                             std::type_identity<T>>::type;
+
 template <class T>
 Wrapping<T> widen(T x) {
   return static_cast<Wrapping<T>>(x);
@@ -40,6 +45,11 @@ bool is_nan(T x) {
 template <class T>
 T add(T a, T b) {
   return static_cast<T>(widen(a) + widen(b));
+}
+
+template <class T>
+T subtract(T a, T b) {
+  return static_cast<T>(widen(a) - widen(b));
 }
 
 template <class T>
@@ -85,13 +95,16 @@ T remainder(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     return std::fmod(a, b);
   } else {
-    return b == 0 ? T{0} : add(a, negate(multiply(divide(a, b), b)));
+    return b == 0 ? T{0} : subtract(a, multiply(divide(a, b), b));
   }
 }
 
 template <class T>
 T modulo(T a, T b) {
   const T rest = remainder(a, b);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (rest == 0) return std::copysign(rest, b);
+  }
   return rest != 0 && is_negative(rest) != is_negative(b) ? add(rest, b) : rest;
 }
 
@@ -107,6 +120,18 @@ T power(T base, T exponent) {
     }
     return result;
   }
+}
+
+// A count that is negative, or the type's width or more, shifts every bit out.
+template <class T>
+T shift_left(T x, T count) {
+  return widen(count) < 8 * sizeof(T) ? static_cast<T>(widen(x) << widen(count)) : T{0};
+}
+
+template <class T>
+T shift_right(T x, T count) {
+  if (widen(count) < 8 * sizeof(T)) return static_cast<T>(x >> widen(count));
+  return static_cast<T>(is_negative(x) ? -1 : 0);
 }
 
 template <class To, class From>

@@ -17,6 +17,21 @@ DimSpan selected(const ShapeOf& op, DimSpan shape) {
   return shape.subspan(place(op.first), std::max<int64_t>(place(op.end) - place(op.first), 0));
 }
 
+// Integers are counted exactly, however far apart they are.
+template <class T>
+double steps_between(T start, T limit, T step) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return (limit - start) / step;
+  } else {
+    const bool falls = scalar::is_negative(step);
+    if (step == 0 || (falls ? limit >= start : limit <= start)) return 0;
+    const auto size = [falls](uint64_t wrapped) { return falls ? 0 - wrapped : wrapped; };
+    const uint64_t distance = size(scalar::widen(limit) - scalar::widen(start));
+    const uint64_t count = (distance - 1) / size(scalar::widen(step)) + 1;
+    return static_cast<double>(count);
+  }
+}
+
 }  // namespace
 
 std::vector<Dims> ShapeOf::infer(const Inputs& inputs) const {
@@ -40,15 +55,10 @@ std::vector<Dims> Range::infer(const Inputs& inputs) const {
     }
   }
   const auto number = [&](size_t i) { return inputs.known(i)->to_doubles()[0]; };
-  // The difference is taken in the inputs' own type, where large integers are exact.
-  const double distance = visit_dtype(inputs.find(0)->dtype, [&]<class T>(T) {
-    const T start = *inputs.known(0)->data<T>();
-    const T limit = *inputs.known(1)->data<T>();
-    return limit >= start ? static_cast<double>(scalar::widen(limit) - scalar::widen(start))
-                          : -static_cast<double>(scalar::widen(start) - scalar::widen(limit));
+  const double count = visit_dtype(inputs.find(0)->dtype, [&]<class T>(T) {
+    const auto bound = [&](size_t i) { return *inputs.known(i)->data<T>(); };
+    return steps_between(bound(0), bound(1), bound(2));
   });
-  double count = distance / number(2);
-  if (inputs.find(0)->dtype == DType::kFloat32) count = static_cast<float>(count);
   if (number(2) == 0 || !(count <= static_cast<double>(limits::kElements))) {
     fail(ErrorKind::kBadInput, "a range from {} to {} in steps of {} cannot be made.", number(0),
          number(1), number(2));

@@ -1,24 +1,21 @@
+// Arithmetic, elementary functions, comparisons and logic.
+
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "formats/onnx/lowerings.h"
-#include "formats/onnx/tensor_reader.h"
-#include "ops/elementwise.h"
+#include "ops/align.h"
 
 namespace rush::formats::onnx {
 namespace {
 
-using kernels::Activation;
 using kernels::Function;
 using ops::Binary;
 using ops::Unary;
-using BinaryKind = Binary::Kind;
+using Kind = Binary::Kind;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-ValueId negation(NodeContext& node, ValueId value) {
-  return node.add<Binary>({value, node.cast(node.constant(Tensor::scalar(1)), DType::kBool)},
-                          BinaryKind::kXor);
-}
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 template <Function F>
 Outputs function(NodeContext& node) {
@@ -27,185 +24,187 @@ Outputs function(NodeContext& node) {
 
 template <Unary::Kind K>
 Outputs unary(NodeContext& node) {
-  return {node.add<Unary>({node.input(0)}, K)};
+  return {node.unary(K, node.input(0))};
 }
 
-template <BinaryKind K>
+// Opset 9 allows integers.
+Outputs erf(NodeContext& node) {
+  const ValueId input = node.input(0);
+  const ValueId real = is_floating(node.dtype(input)) ? input : node.cast(input, DType::kFloat64);
+  return {node.cast(node.activate(real, {Function::kErf}), node.dtype(input))};
+}
+
+// Until opset 7, it may say at which axis of the first it begins.
+ValueId second_operand(NodeContext& node) {
+  if (node.opset() >= 7) return node.input(1);
+  const bool has_axis = node.has("axis");
+  const int64_t axis = node.integer("axis", 0);
+  if (!node.flag("broadcast") || !has_axis) return node.input(1);
+  return node.add<ops::Align>({node.input(1), node.input(0)}, axis, ops::Align::Scope::kAnyRank);
+}
+
+template <Kind K>
 Outputs binary(NodeContext& node) {
-  return {node.add<Binary>({node.input(0), node.input(1)}, K)};
+  return {node.binary(K, node.input(0), second_operand(node))};
 }
 
-template <BinaryKind K>
+template <Kind K>
 Outputs swapped(NodeContext& node) {
-  return {node.add<Binary>({node.input(1), node.input(0)}, K)};
+  return {node.binary(K, second_operand(node), node.input(0))};
 }
 
-template <BinaryKind K>
+template <Kind K>
 Outputs variadic(NodeContext& node) {
   const std::vector<ValueId> inputs = node.all_inputs();
   ValueId result = inputs[0];
-  for (size_t i = 1; i < inputs.size(); ++i) result = node.add<Binary>({result, inputs[i]}, K);
+  for (size_t i = 1; i < inputs.size(); ++i) result = node.binary(K, result, inputs[i]);
   return {result};
 }
 
 Outputs mean(NodeContext& node) {
-  const ValueId sum = variadic<BinaryKind::kAdd>(node)[0];
-  const auto count = static_cast<float>(node.all_inputs().size());
-  return {node.add<Binary>({sum, node.number_like(count, sum)}, BinaryKind::kDivide)};
-}
-
-Outputs relu(NodeContext& node) {
-  const ValueId input = node.input(0);
-  if (node.dtype(input) == DType::kFloat32)
-    return {node.activate(input, {Function::kClamp, 0, kInfinity})};
-  return {node.add<Binary>({input, node.number_like(0, input)}, BinaryKind::kMax)};
+  const ValueId sum = variadic<Kind::kAdd>(node)[0];
+  return {node.over(sum, node.number_like(static_cast<double>(node.input_count()), sum))};
 }
 
 Outputs clip(NodeContext& node) {
+  constexpr float kLargest = std::numeric_limits<float>::max();
   ValueId value = node.input(0);
-  const auto apply = [&](std::string_view attribute, size_t index, BinaryKind kind) {
+  const auto apply = [&](std::string_view attribute, size_t index, Kind kind, float fallback) {
     ValueId bound = node.optional_input(index);
-    if (node.opset() < 11 && node.has(attribute))
-      bound = node.number_like(node.real(attribute, 0), value);
-    if (bound != kAbsent) value = node.add<Binary>({value, bound}, kind);
+    if (node.opset() < 11 && (node.opset() >= 6 || node.has(attribute))) {
+      bound = node.number_like(node.real(attribute, fallback), value);
+    }
+    if (bound != kAbsent) value = node.binary(kind, value, bound);
   };
-  apply("min", 1, BinaryKind::kMax);
-  apply("max", 2, BinaryKind::kMin);
+  apply("min", 1, Kind::kMax, -kLargest);
+  apply("max", 2, Kind::kMin, kLargest);
   return {value};
 }
 
-Outputs leaky_relu(NodeContext& node) {
-  return {node.activate(node.input(0), {Function::kLeakyRelu, node.real("alpha", 0.01F)})};
+bool holds_only_small_whole_numbers(const Tensor* tensor) {
+  constexpr double kExactInFloat32 = 1 << 24;
+  return tensor != nullptr && tensor->dtype != DType::kString &&
+         std::ranges::all_of(tensor->to_doubles(), [](double value) {
+           return value == std::trunc(value) && std::abs(value) <= kExactInFloat32;
+         });
 }
 
-Outputs prelu(NodeContext& node) {
-  // Until then the slopes went with the second axis, and not by broadcasting.
-  if (node.opset() < 7) fail(ErrorKind::kUnsupported, "before opset 7");
-  return binary<BinaryKind::kPrelu>(node);
-}
-
-Outputs hard_sigmoid(NodeContext& node) {
-  return {node.activate(
-      node.input(0), {Function::kHardSigmoid, node.real("alpha", 0.2F), node.real("beta", 0.5F)})};
-}
-
-Outputs hard_swish(NodeContext& node) {
-  return {node.activate(node.input(0), {Function::kHardSwish, 1.F / 6, 0.5F})};
-}
-
-Outputs gelu(NodeContext& node) {
-  const auto form = node.choose<Function>(
-      "approximate", {{"none", Function::kGelu}, {"tanh", Function::kGeluTanh}});
-  return {node.activate(node.input(0), {form})};
-}
-
-Outputs elu(NodeContext& node) {
-  return {node.add<Unary>({node.input(0)}, Unary::Kind::kElu, node.real("alpha", 1))};
-}
-
-Outputs selu(NodeContext& node) {
-  const ValueId value =
-      node.add<Unary>({node.input(0)}, Unary::Kind::kElu, node.real("alpha", 1.67326319F));
-  return {node.add<Binary>({value, node.number_like(node.real("gamma", 1.05070102F), value)},
-                           BinaryKind::kMultiply)};
-}
-
-Outputs mish(NodeContext& node) {
-  const ValueId gate = node.activate(unary<Unary::Kind::kSoftplus>(node)[0], {Function::kTanh});
-  return {node.add<Binary>({node.input(0), gate}, BinaryKind::kMultiply)};
-}
-
-// The exponent may have another type. Mixed with a float, the power is taken in float64.
+// The exponent may have another type, and must lose nothing on its way to the base's.
 Outputs power(NodeContext& node) {
+  const ValueId exponent = second_operand(node);
   const DType base = node.dtype(node.input(0));
-  const DType working =
-      !is_floating(base) && is_floating(node.dtype(node.input(1))) ? DType::kFloat64 : base;
-  const ValueId result = node.add<Binary>(
-      {node.cast(node.input(0), working), node.cast(node.input(1), working)}, BinaryKind::kPower);
+  DType working = base;
+  if (node.dtype(exponent) != base &&
+      !holds_only_small_whole_numbers(node.graph().constant(exponent))) {
+    const bool real = is_floating(base) || is_floating(node.dtype(exponent));
+    working = real ? DType::kFloat64 : DType::kInt64;
+  }
+  const ValueId result =
+      node.binary(Kind::kPower, node.cast(node.input(0), working), node.cast(exponent, working));
   return {node.cast(result, base)};
 }
 
 Outputs mod(NodeContext& node) {
-  return node.flag("fmod") ? binary<BinaryKind::kRemainder>(node)
-                           : binary<BinaryKind::kModulo>(node);
+  return node.flag("fmod") ? binary<Kind::kRemainder>(node) : binary<Kind::kModulo>(node);
+}
+
+Outputs bit_shift(NodeContext& node) {
+  const std::string_view direction = node.text("direction", "");
+  if (direction != "LEFT" && direction != "RIGHT") {
+    fail(ErrorKind::kDamaged, "its direction is {}, but must be LEFT or RIGHT.", quote(direction));
+  }
+  return direction == "LEFT" ? binary<Kind::kShiftLeft>(node) : binary<Kind::kShiftRight>(node);
+}
+
+Outputs bitwise_not(NodeContext& node) {
+  const ValueId ones = node.cast(node.index(-1), node.dtype(node.input(0)));
+  return {node.binary(Kind::kBitXor, node.input(0), ones)};
+}
+
+ValueId negation(NodeContext& node, ValueId value) {
+  return node.binary(Kind::kXor, value, node.number(1, DType::kBool));
 }
 
 Outputs logical_not(NodeContext& node) { return {negation(node, node.input(0))}; }
 
+// The input in a type that can be compared.
+ValueId comparable_input(NodeContext& node) {
+  const ValueId input = node.input(0);
+  return is_narrow(node.dtype(input)) ? node.cast(input, DType::kFloat32) : input;
+}
+
 Outputs is_nan(NodeContext& node) {
-  return {negation(node, node.add<Binary>({node.input(0), node.input(0)}, BinaryKind::kEqual))};
+  const ValueId input = comparable_input(node);
+  return {negation(node, node.equal(input, input))};
+}
+
+Outputs is_inf(NodeContext& node) {
+  const ValueId input = comparable_input(node);
+  const bool negative = node.flag("detect_negative", true);
+  const bool positive = node.flag("detect_positive", true);
+  if (!negative && !positive) return {node.less(input, input)};
+  const ValueId tested = negative && positive ? node.unary(Unary::Kind::kAbs, input) : input;
+  return {node.equal(tested, node.number_like(positive ? kInfinity : -kInfinity, input))};
 }
 
 Outputs where(NodeContext& node) {
-  return {node.add<ops::Where>({node.input(0), node.input(1), node.input(2)})};
-}
-
-// Both attributes concern float8 alone.
-void ignore_float8_options(NodeContext& node) {
-  node.ignore("saturate");
-  node.ignore("round_mode");
-}
-
-Outputs cast_to(NodeContext& node) {
-  ignore_float8_options(node);
-  return {node.cast(node.input(0), dtype_from_onnx(node.integer("to")))};
-}
-
-Outputs cast_like(NodeContext& node) {
-  ignore_float8_options(node);
-  return {node.cast(node.input(0), node.dtype(node.input(1)))};
+  return {node.where(node.input(0), node.input(1), node.input(2))};
 }
 
 constexpr Lowering kLowerings[] = {
     {"Abs", unary<Unary::Kind::kAbs>},
-    {"Add", binary<BinaryKind::kAdd>},
-    {"And", binary<BinaryKind::kAnd>},
-    {"Cast", cast_to, kAnyType},
-    {"CastLike", cast_like, kAnyType},
+    {"Acos", unary<Unary::Kind::kAcos>},
+    {"Acosh", unary<Unary::Kind::kAcosh>},
+    {"Add", binary<Kind::kAdd>},
+    {"And", binary<Kind::kAnd>},
+    {"Asin", unary<Unary::Kind::kAsin>},
+    {"Asinh", unary<Unary::Kind::kAsinh>},
+    {"Atan", unary<Unary::Kind::kAtan>},
+    {"Atanh", unary<Unary::Kind::kAtanh>},
+    {"BitShift", bit_shift},
+    {"BitwiseAnd", binary<Kind::kBitAnd>},
+    {"BitwiseNot", bitwise_not},
+    {"BitwiseOr", binary<Kind::kBitOr>},
+    {"BitwiseXor", binary<Kind::kBitXor>},
     {"Ceil", unary<Unary::Kind::kCeil>},
     {"Clip", clip},
     {"Cos", unary<Unary::Kind::kCos>},
-    {"Div", binary<BinaryKind::kDivide>},
-    {"Elu", elu},
-    {"Equal", binary<BinaryKind::kEqual>},
-    {"Erf", function<Function::kErf>},
+    {"Cosh", unary<Unary::Kind::kCosh>},
+    {"Div", binary<Kind::kDivide>},
+    {"Equal", binary<Kind::kEqual>},
+    {"Erf", erf},
     {"Exp", function<Function::kExp>},
+    {"Expm1", unary<Unary::Kind::kExpm1>},
     {"Floor", unary<Unary::Kind::kFloor>},
-    {"Gelu", gelu},
-    {"Greater", swapped<BinaryKind::kLess>},
-    {"GreaterOrEqual", swapped<BinaryKind::kLessOrEqual>},
-    {"HardSigmoid", hard_sigmoid},
-    {"HardSwish", hard_swish},
+    {"Greater", swapped<Kind::kLess>},
+    {"GreaterOrEqual", swapped<Kind::kLessOrEqual>},
+    {"IsInf", is_inf},
     {"IsNaN", is_nan},
-    {"LeakyRelu", leaky_relu},
-    {"Less", binary<BinaryKind::kLess>},
-    {"LessOrEqual", binary<BinaryKind::kLessOrEqual>},
+    {"Less", binary<Kind::kLess>},
+    {"LessOrEqual", binary<Kind::kLessOrEqual>},
     {"Log", unary<Unary::Kind::kLog>},
-    {"Max", variadic<BinaryKind::kMax>},
+    {"Log1p", unary<Unary::Kind::kLog1p>},
+    {"Max", variadic<Kind::kMax>},
     {"Mean", mean},
-    {"Min", variadic<BinaryKind::kMin>},
-    {"Mish", mish},
+    {"Min", variadic<Kind::kMin>},
     {"Mod", mod},
-    {"Mul", binary<BinaryKind::kMultiply>},
+    {"Mul", binary<Kind::kMultiply>},
     {"Neg", unary<Unary::Kind::kNegate>},
     {"Not", logical_not},
-    {"Or", binary<BinaryKind::kOr>},
-    {"PRelu", prelu},
+    {"Or", binary<Kind::kOr>},
     {"Pow", power},
     {"Reciprocal", unary<Unary::Kind::kReciprocal>},
-    {"Relu", relu},
     {"Round", unary<Unary::Kind::kRound>},
-    {"Selu", selu},
-    {"Sigmoid", function<Function::kSigmoid>},
     {"Sign", unary<Unary::Kind::kSign>},
     {"Sin", unary<Unary::Kind::kSin>},
-    {"Softplus", unary<Unary::Kind::kSoftplus>},
+    {"Sinh", unary<Unary::Kind::kSinh>},
     {"Sqrt", function<Function::kSqrt>},
-    {"Sub", binary<BinaryKind::kSubtract>},
-    {"Sum", variadic<BinaryKind::kAdd>},
+    {"Sub", binary<Kind::kSubtract>},
+    {"Sum", variadic<Kind::kAdd>},
+    {"Tan", unary<Unary::Kind::kTan>},
     {"Tanh", function<Function::kTanh>},
     {"Where", where, kAnyType},
-    {"Xor", binary<BinaryKind::kXor>},
+    {"Xor", binary<Kind::kXor>},
 };
 
 }  // namespace

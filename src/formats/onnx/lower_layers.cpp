@@ -1,78 +1,20 @@
-// Convolutions, products, pools, norms, reductions and resizing.
+// Pools, norms and resizing.
 
 #include "formats/onnx/lowerings.h"
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "formats/onnx/window_attributes.h"
 #include "ops/normalize.h"
 #include "ops/pool.h"
 #include "ops/reduce.h"
 #include "ops/resize.h"
-#include "ops/views.h"
 
 namespace rush::formats::onnx {
 namespace {
 
-using ops::Binary;
 using ops::Interpolation;
 using ops::Reduce;
 using ops::Window;
 
 constexpr float kDefaultEpsilon = 1e-5F;
-
-Window window_of(NodeContext& node) {
-  Window window{.strides = node.integers("strides"),
-                .dilations = node.integers("dilations"),
-                .pads = node.integers("pads")};
-  window.padding =
-      node.choose<Window::Padding>("auto_pad", {{"NOTSET", Window::Padding::kExplicit},
-                                                {"", Window::Padding::kExplicit},
-                                                {"VALID", Window::Padding::kExplicit},
-                                                {"SAME_UPPER", Window::Padding::kSameUpper},
-                                                {"SAME_LOWER", Window::Padding::kSameLower}});
-  if (node.text("auto_pad", "") == "VALID") window.pads.clear();
-  return window;
-}
-
-Outputs convolve(NodeContext& node, Window window) {
-  node.ignore("kernel_shape");
-  return {node.add<ops::Conv>({node.input(0), node.input(1), node.optional_input(2)},
-                              std::move(window), node.integer("group", 1))};
-}
-
-Outputs conv(NodeContext& node) { return convolve(node, window_of(node)); }
-
-Outputs conv_transpose(NodeContext& node) {
-  Window window = window_of(node);
-  window.transposed = true;
-  window.output_padding = node.integers("output_padding");
-  window.output_size = node.integers("output_shape");
-  return convolve(node, std::move(window));
-}
-
-Outputs matmul(NodeContext& node) {
-  return {node.add<ops::MatMul>({node.input(0), node.input(1)})};
-}
-
-Outputs gemm(NodeContext& node) {
-  const auto matrix = [&](size_t index, std::string_view transposed) {
-    if (!node.flag(transposed)) return node.input(index);
-    return node.add<ops::Transpose>({node.input(index)}, Dims{},
-                                    ops::Transpose::Default::kSwapLastTwo);
-  };
-  const auto scaled = [&](ValueId value, float factor) {
-    if (factor == 1) return value;
-    return node.add<Binary>({value, node.constant(Tensor::scalar(factor))},
-                            Binary::Kind::kMultiply);
-  };
-  const ValueId product = scaled(node.add<ops::MatMul>({matrix(0, "transA"), matrix(1, "transB")}),
-                                 node.real("alpha", 1));
-  const ValueId addend = node.optional_input(2);
-  const float beta = node.real("beta", 1);
-  node.ignore("broadcast");
-  if (addend == kAbsent || beta == 0) return {product};
-  return {node.add<Binary>({product, scaled(addend, beta)}, Binary::Kind::kAdd)};
-}
 
 Outputs pool(NodeContext& node, ops::Pool::Kind kind) {
   Window window = window_of(node);
@@ -97,43 +39,6 @@ Outputs average_pool(NodeContext& node) {
 template <Reduce::Kind K>
 Outputs global_pool(NodeContext& node) {
   return {node.add<Reduce>({node.input(0)}, K, Reduce::Default::kAfterChannels, true)};
-}
-
-ValueId reduced(NodeContext& node, ValueId value, Reduce::Kind kind, int64_t axes_input_since) {
-  const auto without_axes =
-      node.flag("noop_with_empty_axes") ? Reduce::Default::kNone : Reduce::Default::kAll;
-  return node.add<Reduce>({value, node.list("axes", axes_input_since, 1)}, kind, without_axes,
-                          node.flag("keepdims", true));
-}
-
-template <Reduce::Kind K>
-Outputs reduce(NodeContext& node) {
-  return {reduced(node, node.input(0), K, K == Reduce::Kind::kSum ? 13 : 18)};
-}
-
-Outputs reduce_l1(NodeContext& node) {
-  return {reduced(node, node.add<ops::Unary>({node.input(0)}, ops::Unary::Kind::kAbs),
-                  Reduce::Kind::kSum, 18)};
-}
-
-Outputs reduce_sum_square(NodeContext& node) {
-  const ValueId squares = node.add<Binary>({node.input(0), node.input(0)}, Binary::Kind::kMultiply);
-  return {reduced(node, squares, Reduce::Kind::kSum, 18)};
-}
-
-Outputs reduce_l2(NodeContext& node) {
-  return {node.add<ops::Activate>(reduce_sum_square(node),
-                                  kernels::Activation{kernels::Function::kSqrt})};
-}
-
-template <bool Largest>
-Outputs arg_extreme(NodeContext& node) {
-  auto op = std::make_unique<ops::ArgExtreme>();
-  op->largest = Largest;
-  op->axis = node.integer("axis", 0);
-  op->keep_dims = node.flag("keepdims", true);
-  op->last_of_equals = node.flag("select_last_index");
-  return node.add(std::move(op), {node.input(0)}, 1);
 }
 
 Outputs batch_norm(NodeContext& node) {
@@ -246,29 +151,15 @@ Outputs resize(NodeContext& node) {
 }
 
 constexpr Lowering kLowerings[] = {
-    {"ArgMax", arg_extreme<true>},
-    {"ArgMin", arg_extreme<false>},
     {"AveragePool", average_pool},
     {"BatchNormalization", batch_norm},
-    {"Conv", conv},
-    {"ConvTranspose", conv_transpose},
-    {"Gemm", gemm},
     {"GlobalAveragePool", global_pool<Reduce::Kind::kMean>},
     {"GlobalMaxPool", global_pool<Reduce::Kind::kMax>},
     {"GroupNormalization", group_norm},
     {"InstanceNormalization", instance_norm},
     {"LayerNormalization", layer_norm},
     {"LogSoftmax", softmax<true>},
-    {"MatMul", matmul},
     {"MaxPool", max_pool},
-    {"ReduceL1", reduce_l1},
-    {"ReduceL2", reduce_l2},
-    {"ReduceMax", reduce<Reduce::Kind::kMax>},
-    {"ReduceMean", reduce<Reduce::Kind::kMean>},
-    {"ReduceMin", reduce<Reduce::Kind::kMin>},
-    {"ReduceProd", reduce<Reduce::Kind::kProduct>},
-    {"ReduceSum", reduce<Reduce::Kind::kSum>},
-    {"ReduceSumSquare", reduce_sum_square},
     {"Resize", resize},
     {"Softmax", softmax<false>},
     {"Upsample", upsample},

@@ -8,7 +8,12 @@ namespace {
 
 constexpr std::span<const Lowering> (*kFamilies[])() = {
     // clang-format off: one to a line
+    activation_lowerings,
+    cast_lowerings,
     elementwise_lowerings,
+    product_lowerings,
+    quantized_lowerings,
+    reduction_lowerings,
     layer_lowerings,
     tensor_lowerings,
     // clang-format on

@@ -24,7 +24,12 @@ struct Lowering {
   Types types = kHalfAsFloat32;
 };
 
+std::span<const Lowering> activation_lowerings();
+std::span<const Lowering> cast_lowerings();
 std::span<const Lowering> elementwise_lowerings();
+std::span<const Lowering> product_lowerings();
+std::span<const Lowering> quantized_lowerings();
+std::span<const Lowering> reduction_lowerings();
 std::span<const Lowering> layer_lowerings();
 std::span<const Lowering> tensor_lowerings();
 

@@ -14,7 +14,9 @@ NodeContext::NodeContext(Importer& importer, const NodeProto& proto, std::vector
       inputs_(std::move(inputs)),
 
       inputs_read_(inputs_.size(), false),
-      attributes_read_(proto.attributes.size(), false) {}
+      attributes_read_(proto.attributes.size(), false) {
+  if (opset() < 6) ignore("consumed_inputs");  // a hint on reusing memory
+}
 
 ValueId NodeContext::input(size_t index) {
   const ValueId value = optional_input(index);

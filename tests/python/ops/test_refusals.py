@@ -48,16 +48,6 @@ def test_a_reflection_of_what_is_cropped_is_refused():
         rushlight.load(model.SerializeToString()).run(X)
 
 
-def test_a_half_precision_model_is_told_to_export_in_float32():
-    node = helper.make_node("Conv", ["x", "w"], ["y"])
-    model = make_model(
-        [node], {"x": X["x"].astype(np.float16)}, {"w": np.ones((1, 2, 1, 1), np.float16)}
-    )
-    assert "Conv on float16; export the model in float32" in refusal(
-        model, rushlight.UnsupportedError
-    )
-
-
 def test_a_message_names_the_users_line_of_python():
     node = helper.make_node("Frobnicate", ["x"], ["y"])
     trace = 'File "/src/net.py", line 12, in forward\n  File "/lib/torch/nn/conv.py", line 5, in f'

@@ -1,0 +1,70 @@
+// Convolutions and matrix products.
+
+#include "formats/onnx/lowerings.h"
+#include "formats/onnx/window_attributes.h"
+#include "ops/align.h"
+#include "ops/conv.h"
+#include "ops/generic_conv.h"
+
+namespace rush::formats::onnx {
+namespace {
+
+Outputs convolve(NodeContext& node, ops::Window window) {
+  node.ignore("kernel_shape");
+  const ValueId input = node.input(0);
+  const ValueId bias = node.optional_input(2);
+  const int64_t groups = node.integer("group", 1);
+  if (node.dtype(input) == DType::kFloat32) {
+    return {node.add<ops::Conv>({input, node.input(1), bias}, std::move(window), groups)};
+  }
+  const ValueId sums =
+      node.add<ops::GenericConv>({input, node.input(1)}, std::move(window), groups);
+  return {bias == kAbsent ? sums : node.plus(sums, node.add<ops::Align>({bias, sums}, 1))};
+}
+
+Outputs conv(NodeContext& node) { return convolve(node, window_of(node)); }
+
+Outputs conv_transpose(NodeContext& node) {
+  ops::Window window = window_of(node);
+  window.transposed = true;
+  window.output_padding = node.integers("output_padding");
+  window.output_size = node.integers("output_shape");
+  return convolve(node, std::move(window));
+}
+
+Outputs matmul(NodeContext& node) { return {node.matmul(node.input(0), node.input(1))}; }
+
+Outputs gemm(NodeContext& node) {
+  const auto matrix = [&](size_t index, std::string_view transposed) {
+    return node.flag(transposed) ? node.swap_last_two(node.input(index)) : node.input(index);
+  };
+  const ValueId product = node.matmul(matrix(0, "transA"), matrix(1, "transB"));
+  const ValueId addend = node.optional_input(2);
+  const float alpha = node.real("alpha", 1);
+  const float beta = node.real("beta", 1);
+  const bool adds = addend != kAbsent && beta != 0;
+  node.ignore("broadcast");
+
+  // Integers with a fractional factor go through float64, and the result is truncated.
+  const DType dtype = node.dtype(product);
+  const bool exact = Composer::holds(dtype, alpha) && (!adds || Composer::holds(dtype, beta));
+  const auto scaled = [&](ValueId value, float factor) {
+    if (!exact) value = node.cast(value, DType::kFloat64);
+    return factor == 1 ? value : node.times(value, node.wrapped_like(factor, value));
+  };
+  const ValueId term = scaled(product, alpha);
+  return {node.cast(adds ? node.plus(term, scaled(addend, beta)) : term, dtype)};
+}
+
+constexpr Lowering kLowerings[] = {
+    {"Conv", conv},
+    {"ConvTranspose", conv_transpose},
+    {"Gemm", gemm},
+    {"MatMul", matmul},
+};
+
+}  // namespace
+
+std::span<const Lowering> product_lowerings() { return kLowerings; }
+
+}  // namespace rush::formats::onnx
