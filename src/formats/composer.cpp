@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/gather.h"
 #include "ops/generic_matmul.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"

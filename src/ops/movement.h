@@ -7,6 +7,9 @@
 
 namespace rush::ops {
 
+// A result that is only copied into can lie any way; new memory follows `view`.
+inline Layout layout_like(const View& view) { return {memory_order(view.shape, view.strides)}; }
+
 // The planner lets each part's producer write straight into the result, where its layout allows;
 // only the other parts are copied.
 struct Concat final : Op {
@@ -34,16 +37,6 @@ struct Pad final : Op {
   void plan(StepBuilder& builder) const override;
 
   kernels::Border border;  // kZero stands for the filling value
-};
-
-// Inputs: the tensor, and indices along `axis`, which may count from the end.
-struct Gather final : Op {
-  explicit Gather(int64_t along) : axis(along) {}
-  DType result_dtype(std::span<const DType> inputs) const override;
-  std::vector<Dims> infer(const Inputs& inputs) const override;
-  void plan(StepBuilder& builder) const override;
-
-  int64_t axis;
 };
 
 // Inputs: the tensor, and how often to repeat each axis.

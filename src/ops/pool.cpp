@@ -1,41 +1,157 @@
 #include "ops/pool.h"
 
+#include <limits>
+
+#include "ops/real.h"
+#include "ops/scalar_math.h"
+#include "ops/strided_runs.h"
+
 namespace rush::ops {
+namespace {
+
+using kernels::Tap;
+using kernels::WindowBlock;
+using kernels::WindowWalk;
+using Kind = Pool::Kind;
+
+// Pools one block of windows, whose pointers are still to be set, and which has this many taps
+// that count towards an average.
+using PoolBlock = std::function<void(const Frame&, WindowBlock&, int64_t divisor)>;
+
+PoolBlock vector_pool(const kernels::KernelSet& kernels, Kind kind, Address from, Address to) {
+  return [pool = kind == Kind::kMax ? kernels.max_pool : kernels.average_pool, from, to](
+             const Frame& frame, WindowBlock& block, int64_t divisor) {
+    block.input = frame.at(from);
+    block.output = frame.at(to);
+    block.divisor = static_cast<float>(divisor);
+    pool(block);
+  };
+}
+
+PoolBlock float64_average(Address from, Address to) {
+  return [from, to](const Frame& frame, const WindowBlock& block, int64_t divisor) {
+    for (int64_t pixel = 0; pixel < block.pixels; ++pixel) {
+      const double* input = frame.at<double>(from) + block.input_offsets[pixel];
+      double* output = frame.at<double>(to) + block.output_offsets[pixel];
+      for (int64_t channel = 0; channel < block.channels; ++channel) {
+        double sum = 0;
+        for (const Tap& tap : std::span(block.taps, block.tap_count)) {
+          sum += input[tap.input + channel];
+        }
+        output[channel] = sum / static_cast<double>(divisor);
+      }
+    }
+  };
+}
+
+// For windows that lie wholly in the padding.
+constexpr int64_t kNoIndex = -1;
+
+// A max pool of any type. Where `indices` is somewhere, it lies as the output does, and takes the
+// offset of each maximum's pixel.
+template <class T>
+PoolBlock scalar_max(Address from, Address to, Address indices) {
+  using Limits = std::numeric_limits<T>;
+  return [=](const Frame& frame, const WindowBlock& block, int64_t /*divisor*/) {
+    const T* input = frame.at<T>(from);
+    auto* places = frame.at<int64_t>(indices);
+    for (int64_t pixel = 0; pixel < block.pixels; ++pixel) {
+      for (int64_t channel = 0; channel < block.channels; ++channel) {
+        T largest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+        int64_t place = kNoIndex;
+        for (int64_t tap = 0; tap < block.tap_count && !scalar::is_nan(largest); ++tap) {
+          const int64_t offset = block.input_offsets[pixel] + block.taps[tap].input;
+          const T x = input[offset + channel];
+          const bool wins = tap == 0 || !(x <= largest);
+          largest = wins ? x : largest;
+          place = wins ? offset : place;
+        }
+        frame.at<T>(to)[block.output_offsets[pixel] + channel] = largest;
+        if (places != nullptr) places[block.output_offsets[pixel] + channel] = place;
+      }
+    }
+  };
+}
+
+void emit_pool(StepBuilder& builder, const Pool& op, const View& input, const View& output,
+               PoolBlock pool) {
+  const WindowWalk walk(op.window.geometry(input, op.kernel, output, {}),
+                        {.bands = builder.cpu().threads});
+  const int64_t channels = input.shape[1];
+  const int64_t cycles = walk.tap_visits() * ceil_div(channels, builder.cpu().kernels.lanes);
+  auto run = [walk, channels, cycles, kind = op.kind, pool = std::move(pool)](const Frame& frame) {
+    const auto work = [&](int64_t piece, int64_t end, int thread) {
+      WindowWalk::Cursor cursor(walk, frame.team().scratch<Tap>(thread));
+      WindowBlock block{.channels = channels};
+      for (; piece < end; ++piece) {
+        cursor.seek(piece, block);
+        const int64_t taps =
+            kind == Kind::kAverageWithPadding ? cursor.padded_taps() : cursor.inside_taps();
+        pool(frame, block, kind == Kind::kSum ? 1 : taps);
+      }
+    };
+    frame.team().for_ranges(walk.piece_count(), cycles, work);
+  };
+  builder.emit({op.kind == Kind::kMax ? "max-pool" : "average-pool", std::move(run),
+                static_cast<uint64_t>(walk.tap_visits() * channels), walk.scratch_bytes()});
+}
+
+// Turns the offsets of pixels in a dense channels-last input into the indices that the model means.
+void emit_numbering(StepBuilder& builder, const Dims& shape, const View& indices,
+                    Pool::Indices order) {
+  const DimSpan image = DimSpan(shape).subspan(2);
+  Dims axes = row_major_order(image.size());
+  if (order == Pool::Indices::kColumnMajor) std::ranges::reverse(axes);
+  const auto run = [numbers = StridedRuns(image, dense_strides(image, axes)), channels = shape[1],
+                    count = indices.count(), at = indices.address](const Frame& frame) {
+    for_items(frame.team(), count / channels, 20 * channels, [&](int64_t row, int64_t end, int) {
+      const int64_t plane = numbers.elements();
+      for (int64_t* index = frame.at<int64_t>(at) + row * channels; row < end; ++row) {
+        for (int64_t channel = 0; channel < channels; ++channel, ++index) {
+          if (*index == kNoIndex) continue;
+          const int64_t pixel = *index / channels;
+          *index = (pixel / plane * channels + channel) * plane + numbers.offset(pixel % plane);
+        }
+      }
+    });
+  };
+  builder.emit({"pool-indices", run});
+}
+
+}  // namespace
+
+DType Pool::result_dtype(std::span<const DType> inputs) const {
+  if (kind != Kind::kMax) return real_dtype(inputs);
+  require_arithmetic(inputs[0]);
+  return inputs[0];
+}
 
 std::vector<Dims> Pool::infer(const Inputs& inputs) const {
   const std::vector<kernels::WindowAxis> axes = window.resolve(inputs.shape(0), kernel);
-  return {output_shape(axes, inputs.shape(0)[1])};
+  const Dims shape = output_shape(axes, inputs.shape(0)[1]);
+  if (indices == Indices::kNone) return {shape};
+  return {shape, shape};
 }
 
 void Pool::plan(StepBuilder& builder) const {
-  const Layout layout = Layout::pixels(kernel.size() + 2);
+  const bool numbered = indices != Indices::kNone;
+  Layout layout = Layout::pixels(kernel.size() + 2);
+  if (numbered) layout = Layout::dense(layout.order);
   const View input = builder.input(0, layout);
   const View output = builder.output(layout);
-  const kernels::KernelSet& kernels = builder.cpu().kernels;
-  const kernels::WindowWalk walk(window.geometry(input, kernel, output, {}),
-                                 {.bands = builder.cpu().threads});
-  const int64_t channels = input.shape[1];
-  const int64_t cycles = walk.tap_visits() * ceil_div(channels, kernels.lanes);
-
-  const auto run = [walk, channels, cycles, from = input.address, to = output.address,
-                    with_padding = kind == Kind::kAverageWithPadding,
-                    pool = kind == Kind::kMax ? kernels.max_pool
-                                              : kernels.average_pool](const Frame& frame) {
-    frame.team().for_ranges(
-        walk.piece_count(), cycles, [&](int64_t begin, int64_t end, int thread) {
-          kernels::WindowWalk::Cursor cursor(walk, frame.team().scratch<kernels::Tap>(thread));
-          kernels::WindowBlock block{
-              .input = frame.at(from), .output = frame.at(to), .channels = channels};
-          for (int64_t piece = begin; piece < end; ++piece) {
-            cursor.seek(piece, block);
-            block.divisor =
-                static_cast<float>(with_padding ? cursor.padded_taps() : cursor.inside_taps());
-            pool(block);
-          }
-        });
-  };
-  builder.emit({kind == Kind::kMax ? "max-pool" : "average-pool", run,
-                static_cast<uint64_t>(walk.tap_visits() * channels), walk.scratch_bytes()});
+  const View places = numbered ? builder.output(1, layout, {}) : View{};
+  PoolBlock pool;
+  if (input.dtype == DType::kFloat32 && !numbered) {
+    pool = vector_pool(builder.cpu().kernels, kind, input.address, output.address);
+  } else if (kind == Kind::kMax) {
+    pool = visit_dtype(input.dtype, [&]<class T>(T) {
+      return scalar_max<T>(input.address, output.address, places.address);
+    });
+  } else {
+    pool = float64_average(input.address, output.address);
+  }
+  emit_pool(builder, *this, input, output, std::move(pool));
+  if (numbered) emit_numbering(builder, input.shape, places, indices);
 }
 
 }  // namespace rush::ops

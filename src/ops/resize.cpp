@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "kernels/resample.h"
+#include "ops/gather.h"
+#include "ops/real.h"
 
 namespace rush::ops {
 namespace {
@@ -37,11 +40,12 @@ void apply_scale(const Interpolation& interpolation, double stored, ResizedAxis&
   const auto input = static_cast<double>(axis.input);
   if (!interpolation.pytorch_arithmetic) {
     // In float32, where 10 * 0.7 is 7 as the author meant; the stored scale is a little below 0.7.
-    axis = {axis.input, checked_size(static_cast<float>(input * stored), stored), stored};
+    axis.scale = stored;
+    axis.output = checked_size(static_cast<float>(input * stored), stored);
     return;
   }
-  const double scale = authors_scale(stored);
-  axis = {axis.input, checked_size(input * scale, scale), scale};
+  axis.scale = authors_scale(stored);
+  axis.output = checked_size(input * axis.scale, axis.scale);
 }
 
 // PyTorch disregards the scale of an axis whose size stays the same when it interpolates linearly.
@@ -70,10 +74,23 @@ void keep_aspect(Resize::Aspect aspect, std::span<ResizedAxis* const> axes) {
   }
 }
 
+void apply_region(const Tensor& region, std::span<ResizedAxis* const> axes) {
+  const std::vector<double> bounds = region.to_doubles();
+  if (bounds.size() != 2 * axes.size() ||
+      !std::ranges::all_of(bounds, [](double bound) { return std::isfinite(bound); })) {
+    fail(ErrorKind::kBadInput, "its region must be {} finite numbers.", 2 * axes.size());
+  }
+  for (size_t i = 0; i < axes.size(); ++i) {
+    axes[i]->start = bounds[i];
+    axes[i]->end = bounds[axes.size() + i];
+  }
+}
+
 std::vector<ResizedAxis> resolve(const Resize& resize, const Inputs& inputs) {
   const Dims& shape = inputs.shape(0);
   std::vector<ResizedAxis> all;
   for (const int64_t size : shape) all.push_back({size, size});
+  mark_axes(resize.axes, shape.size());
   std::vector<ResizedAxis*> named;
   for (const int64_t axis : resize.axes.empty() ? row_major_order(shape.size()) : resize.axes) {
     named.push_back(&all[resolve_axis(axis, shape.size())]);
@@ -84,6 +101,7 @@ std::vector<ResizedAxis> resolve(const Resize& resize, const Inputs& inputs) {
     fail(ErrorKind::kBadInput, "an input of shape {} needs either {} scales or as many sizes.",
          to_string(shape), named.size());
   }
+  if (is_given(inputs, Resize::kRegion)) apply_region(*inputs.known(Resize::kRegion), named);
   if (by_size) {
     const Dims sizes = inputs.ints(Resize::kSizes);
     for (size_t i = 0; i < named.size(); ++i) named[i]->output = sizes[i];
@@ -97,6 +115,11 @@ std::vector<ResizedAxis> resolve(const Resize& resize, const Inputs& inputs) {
   if (resize.interpolation.pytorch_arithmetic)
     drop_scales_as_pytorch_does(resize.interpolation.mode, all);
   return all;
+}
+
+kernels::AxisFilter float32_filter(AxisWeights exact, int64_t inputs) {
+  return {
+      inputs, exact.taps, std::move(exact.indices), {exact.weights.begin(), exact.weights.end()}};
 }
 
 // Both views are [images, rows, columns, channels].
@@ -125,7 +148,96 @@ View as_columns(const View& view, size_t axis) {
   return {{view.dtype, folded}, dense_strides(folded), view.address};
 }
 
+// Both views come from as_columns.
+void emit_float64_blend(StepBuilder& builder, const View& input, const View& output,
+                        AxisWeights filter) {
+  auto run = [filter = std::move(filter), inputs = input.shape[2], shape = output.shape,
+              from = input.address, to = output.address](const Frame& frame) {
+    const int64_t length = shape[3];
+    const auto work = [&](int64_t run_index, int64_t end, int /*thread*/) {
+      for (; run_index < end; ++run_index) {
+        const double* line = frame.at<double>(from) + run_index / shape[2] * inputs * length;
+        const int64_t first = run_index % shape[2] * filter.taps;
+        double* sums = frame.at<double>(to) + run_index * length;
+        std::fill_n(sums, length, 0);
+        for (int64_t tap = first; tap < first + filter.taps; ++tap) {
+          const double* source = line + filter.indices[tap] * length;
+          const double weight = filter.weights[tap];
+          for (int64_t i = 0; i < length; ++i) sums[i] += weight * source[i];
+        }
+      }
+    };
+    for_items(frame.team(), shape[0] * shape[2], filter.taps * (length + 8), work);
+  };
+  builder.emit({"resample-float64", std::move(run)});
+}
+
+// Both views are dense and row-major.
+void resize_axis(StepBuilder& builder, const View& input, const View& output, size_t axis,
+                 AxisWeights filter) {
+  if (input.dtype == DType::kFloat32) {
+    emit_resample(builder, as_columns(input, axis), as_columns(output, axis), {},
+                  float32_filter(std::move(filter), input.shape[axis]));
+  } else if (filter.taps > 1) {
+    emit_float64_blend(builder, as_columns(input, axis), as_columns(output, axis),
+                       std::move(filter));
+  } else {
+    const View nearest =
+        builder.constant(Tensor::list(Dims(filter.indices.begin(), filter.indices.end())));
+    emit_gather(builder, input, locate_along(builder, input, nearest, axis), axis, output.address);
+  }
+}
+
+// These two return the output.
+View resize_pictures(StepBuilder& builder, const Interpolation& interpolation,
+                     const std::vector<ResizedAxis>& sizes) {
+  const auto filter = [&](size_t axis) {
+    return float32_filter(make_axis_weights(interpolation, sizes[axis]), sizes[axis].input);
+  };
+  const Layout layout = Layout::pixels(4);
+  const View input = builder.input(0, layout);
+  View output = builder.output(layout);
+  emit_resample(builder, input.transposed(layout.order), output.transposed(layout.order), filter(2),
+                filter(3));
+  return output;
+}
+
+View resize_axis_by_axis(StepBuilder& builder, const Interpolation& interpolation,
+                         const std::vector<ResizedAxis>& sizes, std::span<const size_t> changed) {
+  const Layout layout = Layout::row_major(sizes.size());
+  View current = builder.input(0, layout);
+  for (const size_t axis : changed) {
+    TensorType type = current.type();
+    type.shape[axis] = sizes[axis].output;
+    check_shape(type.shape);
+    const View next =
+        axis == changed.back() ? builder.output(layout) : builder.temporary(type, layout.order);
+    resize_axis(builder, current, next, axis, make_axis_weights(interpolation, sizes[axis]));
+    current = next;
+  }
+  return current;
+}
+
+void fill_outside(StepBuilder& builder, const View& output, size_t axis, const ResizedAxis& crop) {
+  int64_t first = 0;
+  int64_t end = crop.output;
+  while (first < end && !crop_covers(crop, first)) ++first;
+  while (first < end && !crop_covers(crop, end - 1)) --end;
+  const View filler = builder.has(Resize::kFill)
+                          ? builder.input(Resize::kFill)
+                          : builder.constant(Tensor::zeros(output.dtype, {}));
+  for (const View& margin :
+       {output.sliced(axis, 0, first), output.sliced(axis, end, crop.output - end)}) {
+    builder.copy(filler.broadcast_to(margin.shape), margin);
+  }
+}
+
 }  // namespace
+
+DType Resize::result_dtype(std::span<const DType> inputs) const {
+  return interpolation.mode == Interpolation::Mode::kNearest ? inputs[0]
+                                                             : real_dtype(inputs.first(1));
+}
 
 std::vector<Dims> Resize::infer(const Inputs& inputs) const {
   Dims shape;
@@ -144,26 +256,13 @@ void Resize::plan(StepBuilder& builder) const {
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     if (!sizes[axis].unchanged()) changed.push_back(axis);
   }
-  const auto filter = [&](size_t axis) { return make_axis_filter(interpolation, sizes[axis]); };
   if (changed.empty()) return builder.alias(0, builder.input(0));
-
-  if (sizes.size() == 4 && changed.front() >= 2) {
-    const Layout layout = Layout::pixels(4);
-    const View input = builder.input(0, layout).transposed(layout.order);
-    return emit_resample(builder, input, builder.output(layout).transposed(layout.order), filter(2),
-                         filter(3));
-  }
-  const Layout layout = Layout::row_major(sizes.size());
-  View current = builder.input(0, layout);
-  for (const size_t axis : changed) {
-    TensorType type{DType::kFloat32, current.shape};
-    type.shape[axis] = sizes[axis].output;
-    check_shape(type.shape);
-    const View next =
-        axis == changed.back() ? builder.output(layout) : builder.temporary(type, layout.order);
-    emit_resample(builder, as_columns(current, axis), as_columns(next, axis), {}, filter(axis));
-    current = next;
-  }
+  const bool pictures =
+      sizes.size() == 4 && changed.front() >= 2 && builder.find(0)->dtype == DType::kFloat32;
+  const View output = pictures ? resize_pictures(builder, interpolation, sizes)
+                               : resize_axis_by_axis(builder, interpolation, sizes, changed);
+  if (interpolation.coordinates != Interpolation::Coordinates::kTfCropAndResize) return;
+  for (const size_t axis : changed) fill_outside(builder, output, axis, sizes[axis]);
 }
 
 }  // namespace rush::ops

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/sampling.h"
+
 namespace rush::ops {
 namespace {
 
@@ -16,6 +18,14 @@ double unscaled(double x, const ResizedAxis& axis) {
                         : x * static_cast<double>(axis.input) / static_cast<double>(axis.output);
 }
 
+// Exact at both ends, so that rounding never pushes an edge outside.
+double cropped_coordinate(const ResizedAxis& axis, double x) {
+  const auto last_input = static_cast<double>(axis.input - 1);
+  const auto last_output = static_cast<double>(axis.output - 1);
+  if (axis.output == 1) return (axis.start + axis.end) / 2 * last_input;
+  return (axis.start * (last_output - x) + axis.end * x) * last_input / last_output;
+}
+
 double exact_coordinate(Coordinates coordinates, const ResizedAxis& axis, double x) {
   const auto input = static_cast<double>(axis.input);
   const auto output = static_cast<double>(axis.output);
@@ -27,6 +37,8 @@ double exact_coordinate(Coordinates coordinates, const ResizedAxis& axis, double
       return unscaled(x, axis);
     case Coordinates::kTfHalfPixelForNearest:
       return unscaled(x + 0.5, axis);
+    case Coordinates::kTfCropAndResize:
+      return std::clamp(cropped_coordinate(axis, x), 0.0, input - 1);
     case Coordinates::kHalfPixelSymmetric:
       return input / 2 * (1 - output / length) + unscaled(x + 0.5, axis) - 0.5;
     case Coordinates::kPytorchHalfPixel:
@@ -68,13 +80,9 @@ double nearest(Rounding rounding, const ResizedAxis& axis, double x) {
   }
 }
 
-// The triangle, or Keys's cubic.
 double weight_at(const Interpolation& interpolation, double distance) {
-  const double x = std::abs(distance);
-  if (interpolation.mode == Mode::kLinear) return std::max(1 - x, 0.0);
-  const double a = interpolation.cubic_a;
-  if (x <= 1) return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
+  if (interpolation.mode == Mode::kLinear) return std::max(1 - std::abs(distance), 0.0);
+  return cubic_weight<double>(distance, interpolation.cubic_a);
 }
 
 ptrdiff_t inside(double index, const ResizedAxis& axis) {
@@ -83,12 +91,12 @@ ptrdiff_t inside(double index, const ResizedAxis& axis) {
 
 }  // namespace
 
-kernels::AxisFilter make_axis_filter(const Interpolation& interpolation, const ResizedAxis& axis) {
+AxisWeights make_axis_weights(const Interpolation& interpolation, const ResizedAxis& axis) {
   const bool blends = interpolation.mode != Mode::kNearest && !axis.unchanged();
   // Antialiasing widens the filter to cover every input.
   const double width = interpolation.antialias ? std::max(unscaled(1, axis), 1.0) : 1;
   const double radius = std::ceil(width * (interpolation.mode == Mode::kCubic ? 2 : 1));
-  kernels::AxisFilter filter{axis.input, blends ? 2 * static_cast<int64_t>(radius) : 1, {}, {}};
+  AxisWeights filter{.taps = blends ? 2 * static_cast<int64_t>(radius) : 1};
   std::vector<double> weights(filter.taps);
   for (int64_t i = 0; i < axis.output; ++i) {
     const auto x = static_cast<double>(i);
@@ -111,10 +119,14 @@ kernels::AxisFilter make_axis_filter(const Interpolation& interpolation, const R
       weight = dropped ? 0 : weight_at(interpolation, (index - centre) / width);
       total += weight;
     }
-    for (const double weight : weights)
-      filter.weights.push_back(static_cast<float>(weight / total));
+    for (const double weight : weights) filter.weights.push_back(weight / total);
   }
   return filter;
+}
+
+bool crop_covers(const ResizedAxis& axis, int64_t output) {
+  const double x = cropped_coordinate(axis, static_cast<double>(output));
+  return x >= 0 && x <= static_cast<double>(axis.input - 1);
 }
 
 }  // namespace rush::ops

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "kernels/resample.h"
+#include <cstddef>
+#include <cstdint>
+#include <vector>
 
 namespace rush::ops {
 
@@ -14,6 +16,7 @@ struct Interpolation {
     kAlignCorners,
     kAsymmetric,
     kTfHalfPixelForNearest,
+    kTfCropAndResize,
   };
   enum class Rounding : uint8_t { kHalfDown, kHalfUp, kFloor, kCeil, kCeilWhenShrinking };
 
@@ -33,10 +36,25 @@ struct ResizedAxis {
   int64_t input;
   int64_t output;
   double scale = 0;  // 0 where it is output / input
+  // What kTfCropAndResize takes, where 0 is the first input and 1 the last.
+  double start = 0;
+  double end = 1;
 
-  bool unchanged() const { return input == output && (scale == 0 || scale == 1); }
+  bool unchanged() const {
+    return input == output && (scale == 0 || scale == 1) && start == 0 && end == 1;
+  }
 };
 
-kernels::AxisFilter make_axis_filter(const Interpolation& interpolation, const ResizedAxis& axis);
+// Each output is a weighted sum of `taps` inputs.
+struct AxisWeights {
+  int64_t taps = 1;
+  std::vector<ptrdiff_t> indices;
+  std::vector<double> weights;
+};
+
+AxisWeights make_axis_weights(const Interpolation& interpolation, const ResizedAxis& axis);
+
+// Whether kTfCropAndResize finds this output within the input. Those that it does lie together.
+bool crop_covers(const ResizedAxis& axis, int64_t output);
 
 }  // namespace rush::ops

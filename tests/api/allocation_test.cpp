@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/normalize.h"

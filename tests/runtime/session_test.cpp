@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "ops/gather.h"
 #include "ops/movement.h"
 #include "ops/views.h"
 #include "support/layers.h"

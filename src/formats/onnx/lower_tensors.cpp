@@ -7,6 +7,7 @@
 #include "ops/elementwise.h"
 #include "ops/movement.h"
 #include "ops/reduce.h"
+#include "ops/scatter.h"
 #include "ops/sizes.h"
 #include "ops/views.h"
 
@@ -76,6 +77,7 @@ Outputs range(NodeContext& node) {
 }
 
 Outputs reshape(NodeContext& node) {
+  node.ignore("consumed_inputs");
   return {node.add<ops::Reshape>({node.input(0), required_list(node, "shape", 5, 1)},
                                  !node.flag("allowzero"))};
 }
@@ -108,22 +110,31 @@ Outputs split(NodeContext& node) {
       parts == 0) {
     fail(ErrorKind::kDamaged, "its number of outputs is wrong.");
   }
+  // Opset 1 also takes the sizes as an input, in the type of what is split.
+  const ValueId sizes = node.opset() < 2 && node.optional_input(1) != kAbsent
+                            ? node.cast(node.input(1), DType::kInt64)
+                            : node.list("split", 13, 1);
   return node.add(std::make_unique<ops::Split>(node.integer("axis", 0), parts),
-                  {node.input(0), node.list("split", 13, 1)}, parts);
+                  {node.input(0), sizes}, parts);
 }
 
-template <class Op>
-Outputs with_two_inputs(NodeContext& node) {
-  return {node.add<Op>({node.input(0), node.input(1)})};
-}
+Outputs expand(NodeContext& node) { return {node.expand(node.input(0), node.input(1))}; }
 
 Outputs concat(NodeContext& node) {
   return {node.add<ops::Concat>(node.all_inputs(),
                                 node.opset() < 4 ? node.integer("axis", 1) : node.integer("axis"))};
 }
 
-Outputs gather(NodeContext& node) {
-  return {node.add<ops::Gather>({node.input(0), node.input(1)}, node.integer("axis", 0))};
+Outputs tile(NodeContext& node) {
+  const ValueId input = node.input(0);
+  if (node.opset() >= 6) return {node.add<ops::Tile>({input, node.input(1)})};
+  // One count and its axis, both in the input's type.
+  const auto number = [&](size_t index) {
+    return node.reshape(node.cast(node.input(index), DType::kInt64), node.ints({1}));
+  };
+  const ValueId ones = node.expand(node.index(1), node.shape(node.shape(input)));
+  return {node.add<ops::Tile>(
+      {input, node.add<ops::ScatterElements>({ones, number(2), number(1)}, 0)})};
 }
 
 Outputs pad(NodeContext& node) {
@@ -132,14 +143,22 @@ Outputs pad(NodeContext& node) {
                                                    {"edge", Border::kEdge},
                                                    {"wrap", Border::kWrap}});
   const ValueId input = node.input(0);
-  ValueId fill = node.optional_input(2);
-  if (node.opset() < 11) {
-    fill = node.add<ops::Cast>({node.constant(Tensor::scalar(node.real("value", 0)))},
-                               node.dtype(input));
-  }
+  const ValueId pads = required_list(node, node.opset() < 2 ? "paddings" : "pads", 11, 1);
+  const ValueId fill =
+      node.opset() < 11 ? node.number_like(node.real("value", 0), input) : node.optional_input(2);
+  return {node.add<ops::Pad>({input, pads, fill, node.optional_input(3)}, border)};
+}
 
+// Halving towards zero leaves the odd element at the end, whether it is added or cut off.
+Outputs center_crop_pad(NodeContext& node) {
+  const ValueId input = node.input(0);
+  const ValueId axes = node.has("axes") ? node.ints(node.integers("axes")) : kAbsent;
+  const ValueId sizes =
+      axes != kAbsent ? node.gather(node.shape(input), axes, 0) : node.shape(input);
+  const ValueId growth = node.minus(node.cast(node.input(1), DType::kInt64), sizes);
+  const ValueId before = node.over(growth, node.index(2));
   return {node.add<ops::Pad>(
-      {input, required_list(node, "pads", 11, 1), fill, node.optional_input(3)}, border)};
+      {input, node.concat({before, node.minus(growth, before)}), kAbsent, axes}, Border::kZero)};
 }
 
 template <PixelShuffle::Direction Direction>
@@ -173,14 +192,14 @@ Outputs branch(NodeContext& node) {
 }
 
 constexpr Lowering kLowerings[] = {
+    {"CenterCropPad", center_crop_pad, kAnyType},
     {"Concat", concat, kAnyType},
     {"Constant", constant, kAnyType},
     {"ConstantOfShape", constant_of_shape, kAnyType},
     {"DepthToSpace", pixel_shuffle<PixelShuffle::Direction::kToSpace>, kAnyType},
     {"Dropout", dropout, kAnyType},
-    {"Expand", with_two_inputs<ops::Expand>, kAnyType},
+    {"Expand", expand, kAnyType},
     {"Flatten", flatten, kAnyType},
-    {"Gather", gather, kAnyType},
     {"Identity", identity, kAnyType},
     {"If", branch, kAnyType},
     {"Pad", pad, kAnyType},
@@ -192,7 +211,7 @@ constexpr Lowering kLowerings[] = {
     {"SpaceToDepth", pixel_shuffle<PixelShuffle::Direction::kToDepth>, kAnyType},
     {"Split", split, kAnyType},
     {"Squeeze", squeeze, kAnyType},
-    {"Tile", with_two_inputs<ops::Tile>, kAnyType},
+    {"Tile", tile, kAnyType},
     {"Transpose", transpose, kAnyType},
     {"Unsqueeze", unsqueeze, kAnyType},
 };

@@ -14,7 +14,10 @@ constexpr std::span<const Lowering> (*kFamilies[])() = {
     product_lowerings,
     quantized_lowerings,
     reduction_lowerings,
+    indexing_lowerings,
     layer_lowerings,
+    pool_lowerings,
+    sampling_lowerings,
     tensor_lowerings,
     // clang-format on
 };

@@ -30,7 +30,10 @@ std::span<const Lowering> elementwise_lowerings();
 std::span<const Lowering> product_lowerings();
 std::span<const Lowering> quantized_lowerings();
 std::span<const Lowering> reduction_lowerings();
+std::span<const Lowering> indexing_lowerings();
 std::span<const Lowering> layer_lowerings();
+std::span<const Lowering> pool_lowerings();
+std::span<const Lowering> sampling_lowerings();
 std::span<const Lowering> tensor_lowerings();
 
 // All of the above, by name.

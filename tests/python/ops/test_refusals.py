@@ -23,13 +23,13 @@ def test_everything_unsupported_is_listed_at_once():
         helper.make_node("Frobnicate", ["a"], ["b"], domain="acme"),
         helper.make_node("Pad", ["b", "pads"], ["c"], mode="spiral"),
         helper.make_node("Relu", ["c"], ["d"], sharpness=3),
-        helper.make_node("MaxPool", ["d"], ["unused", "y"], kernel_shape=[2, 2]),
+        helper.make_node("AveragePool", ["d"], ["unused", "y"], kernel_shape=[2, 2]),
     ]
     message = refusal(make_model(nodes, X, {"pads": [0] * 8}), rushlight.UnsupportedError)
     assert 'acme::Frobnicate: 2 times, first at node "first"' in message
     assert 'Pad with mode "spiral"' in message
     assert 'Relu with attribute "sharpness"' in message
-    assert "MaxPool with output number 2" in message
+    assert "AveragePool with output number 2" in message
 
 
 def test_types_past_an_unsupported_node_are_not_taken_for_damage():

@@ -1,0 +1,168 @@
+#include "ops/indices.h"
+
+#include <atomic>
+
+namespace rush::ops {
+namespace {
+
+Dims tail(const Dims& dims, size_t first) {
+  return {dims.begin() + static_cast<ptrdiff_t>(first), dims.end()};
+}
+
+// Where each tuple of indices points, of which `places` gives the part that needs no index.
+struct Locator {
+  StridedRuns places;
+  // Of the axes that a tuple's members choose along.
+  Dims sizes;
+  Dims strides;
+
+  // Whether all were in range.
+  template <class Index>
+  bool locate(const Index* indices, int64_t* offsets, int64_t begin, int64_t end) const {
+    const int64_t width = std::ssize(sizes);
+    bool valid = true;
+    places.for_each(begin, end, [&](int64_t tuple, int64_t offset) {
+      for (int64_t i = 0; i < width; ++i) {
+        int64_t index = indices[tuple * width + i];
+        if (index < 0) index += sizes[i];
+        if (index >= 0 && index < sizes[i]) {
+          offset += index * strides[i];
+        } else {
+          valid = false;
+        }
+      }
+      offsets[tuple] = offset;
+    });
+    return valid;
+  }
+
+  template <class Index>
+  void run(const Index* indices, int64_t* offsets, const Team& team) const {
+    const int64_t width = std::ssize(sizes);
+    std::atomic<bool> valid = true;
+    for_items(team, places.elements(), 3 * width, [&](int64_t begin, int64_t end, int) {
+      if (!locate(indices, offsets, begin, end)) valid = false;
+    });
+    if (valid) return;
+    // Workers may not throw, so the culprit is found again here.
+    for (int64_t i = 0; i < places.elements() * width; ++i) {
+      checked_index(indices[i], sizes[i % width]);
+    }
+  }
+};
+
+struct Choice {
+  Dims tuples;         // the indices' shape, less any axis that runs along a tuple
+  Dims place_strides;  // how far a step along each of those axes moves in the data
+  // The data's axes that a tuple chooses along.
+  size_t first_axis;
+  size_t axes;
+};
+
+View emit_locate(StepBuilder& builder, const View& data, View indices, const Choice& choice) {
+  const Layout dense = Layout::row_major(indices.rank());
+  if (!indices.fits(dense)) indices = builder.copied(indices, dense);
+  View offsets =
+      builder.temporary({DType::kInt64, choice.tuples}, row_major_order(choice.tuples.size()));
+  Locator locator{{choice.tuples, choice.place_strides},
+                  tail(data.shape, choice.first_axis),
+                  tail(data.strides, choice.first_axis)};
+  locator.sizes.resize(choice.axes);
+  builder.emit({"locate", [locator = std::move(locator), wide = indices.dtype == DType::kInt64,
+                           from = indices.address, to = offsets.address](const Frame& frame) {
+                  if (wide) {
+                    locator.run(frame.at<int64_t>(from), frame.at<int64_t>(to), frame.team());
+                  } else {
+                    locator.run(frame.at<int32_t>(from), frame.at<int64_t>(to), frame.team());
+                  }
+                }});
+  return offsets;
+}
+
+}  // namespace
+
+void require_index_dtype(DType dtype) {
+  if (dtype != DType::kInt64 && dtype != DType::kInt32) {
+    fail(ErrorKind::kDamaged, "its indices are {}, but must be int32 or int64.", dtype_name(dtype));
+  }
+}
+
+void require_int64(DType dtype, std::string_view meaning) {
+  if (dtype != DType::kInt64 && dtype != DType::kUnknown) {
+    fail(ErrorKind::kDamaged, "its {} must be int64, not {}.", meaning, dtype_name(dtype));
+  }
+}
+
+int64_t checked_index(int64_t index, int64_t size) {
+  if (index < -size || index >= size) {
+    fail(ErrorKind::kBadInput,
+         "index {0} is outside an axis of size {1}. Give indices from -{1} to below {1}.", index,
+         size);
+  }
+  return index < 0 ? index + size : index;
+}
+
+Layout Slices::stacked_layout(size_t leading_axes) const {
+  Dims order = row_major_order(leading_axes + offsets.rank());
+  const int64_t first = std::ssize(order);
+  for (const int64_t axis : memory_order(shape, strides)) order.push_back(first + axis);
+  return Layout::dense(std::move(order));
+}
+
+StridedRuns Slices::runs() const {
+  const Dims order = memory_order(shape, strides);
+  return {permuted(shape, order), permuted(strides, order)};
+}
+
+Slices locate_along(StepBuilder& builder, const View& data, const View& indices, size_t axis) {
+  return {emit_locate(builder, data, indices, {indices.shape, Dims(indices.rank(), 0), axis, 1}),
+          tail(data.shape, axis + 1), tail(data.strides, axis + 1)};
+}
+
+Slices locate_elements(StepBuilder& builder, const View& data, const View& indices, size_t axis) {
+  // Trailing axes along which the indices are only broadcast make up a slice.
+  View distinct = indices;
+  while (distinct.rank() > axis + 1 &&
+         (distinct.strides.back() == 0 || distinct.shape.back() == 1)) {
+    distinct.shape.pop_back();
+    distinct.strides.pop_back();
+  }
+  Choice choice{distinct.shape, data.strides, axis, 1};
+  choice.place_strides[axis] = 0;
+  return {emit_locate(builder, data, distinct, choice), tail(indices.shape, distinct.rank()),
+          tail(data.strides, distinct.rank())};
+}
+
+void check_element_indices(const Dims& data, const Dims& indices, size_t axis) {
+  bool fits = data.size() == indices.size();
+  for (size_t i = 0; fits && i < data.size(); ++i) fits = i == axis || indices[i] <= data[i];
+  if (!fits) {
+    fail(ErrorKind::kBadInput, "indices of shape {} do not fit data of shape {} along axis {}.",
+         to_string(indices), to_string(data), axis);
+  }
+}
+
+Slices locate_tuples(StepBuilder& builder, const View& data, const View& indices,
+                     size_t batch_axes) {
+  Choice choice{indices.shape, data.strides, batch_axes, static_cast<size_t>(indices.shape.back())};
+  choice.tuples.pop_back();
+  choice.place_strides.resize(batch_axes);
+  choice.place_strides.resize(choice.tuples.size(), 0);
+  return {emit_locate(builder, data, indices, choice), tail(data.shape, batch_axes + choice.axes),
+          tail(data.strides, batch_axes + choice.axes)};
+}
+
+Dims tuple_slices_shape(const Dims& data, const Dims& indices, int64_t batch_axes) {
+  if (batch_axes < 0 || batch_axes >= std::ssize(indices) ||
+      batch_axes + indices.back() > std::ssize(data) ||
+      !std::equal(data.begin(), data.begin() + batch_axes, indices.begin())) {
+    fail(ErrorKind::kBadInput,
+         "indices of shape {} do not fit data of shape {} with {} batch dimensions.",
+         to_string(indices), to_string(data), batch_axes);
+  }
+  Dims shape(indices.begin(), indices.end() - 1);
+  shape.insert(shape.end(), data.begin() + batch_axes + indices.back(), data.end());
+  return shape;
+}
+
+}  // namespace rush::ops
