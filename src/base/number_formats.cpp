@@ -101,13 +101,14 @@ int encode_power(float value, const Narrowing& narrowing) {
   return kPowerBias + exponent - (up ? 0 : 1);
 }
 
-float decode_integer(int bits, size_t width, bool is_signed) {
-  const int codes = 1 << width;
-  const int code = bits & (codes - 1);
-  return static_cast<float>(is_signed && code >= codes / 2 ? code - codes : code);
-}
-
 }  // namespace
+
+IntegerRange::IntegerRange(DType dtype) : mask((1U << value_bits(dtype)) - 1) {
+  const bool is_signed = dtype == DType::kInt16 || dtype == DType::kInt8 || dtype == DType::kInt4 ||
+                         dtype == DType::kInt2;
+  lowest = is_signed ? -static_cast<float>(mask + 1) / 2 : 0;
+  highest = lowest + static_cast<float>(mask);
+}
 
 bool is_narrow(DType dtype) {
   return dtype != DType::kUnknown && value_bits(dtype) < (is_floating(dtype) ? 32 : 8);
@@ -120,7 +121,9 @@ float decode_narrow(DType dtype, uint16_t bits) {
     return (bits & 0xff) == kPowerNan ? kNan : std::ldexp(1.F, (bits & 0xff) - kPowerBias);
   }
   if (is_floating(dtype)) return decode(format_of(dtype), bits);
-  return decode_integer(bits, value_bits(dtype), dtype == DType::kInt4 || dtype == DType::kInt2);
+  const IntegerRange range(dtype);
+  const auto code = static_cast<float>(bits & range.mask);
+  return code > range.highest ? code - static_cast<float>(range.mask + 1) : code;
 }
 
 uint8_t encode_small_float(DType dtype, float value, const Narrowing& narrowing) {

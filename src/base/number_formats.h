@@ -22,6 +22,15 @@ struct Narrowing {
   Rounding rounding = Rounding::kUp;
 };
 
+struct IntegerRange {
+  // Of an integer type of 16 bits or fewer.
+  explicit IntegerRange(DType dtype);
+
+  uint32_t mask;  // of the bits that hold the value
+  float lowest;
+  float highest;
+};
+
 // Bits above the type's own are ignored.
 float decode_narrow(DType dtype, uint16_t bits);
 // For the floats of 8 bits or fewer. Those without NaN give their largest value for it.

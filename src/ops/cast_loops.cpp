@@ -97,10 +97,14 @@ StripLoop encoding_loop(DType to, const Narrowing& narrowing) {
   };
 }
 
-// From int32.
-StripLoop low_bits_loop(DType to) {
-  return [mask = (1 << value_bits(to)) - 1](const Strip& strip) {
-    map_strip<kVectorBlock, uint8_t, int32_t>(strip, [mask](int32_t x) { return x & mask; });
+// From int32, to an integer of 4 or 2 bits. A number out of range either wraps around or gives 0.
+StripLoop small_integer_loop(DType to, bool wraps) {
+  return [range = IntegerRange(to), wraps](const Strip& strip) {
+    map_strip<1, uint8_t, int32_t>(strip, [&](int32_t x) {
+      const auto value = static_cast<float>(x);
+      const bool kept = wraps || (value >= range.lowest && value <= range.highest);
+      return kept ? static_cast<uint32_t>(x) & range.mask : 0;
+    });
   };
 }
 
@@ -117,7 +121,9 @@ StripLoop cast_loop(DType from, DType to, const Narrowing& narrowing) {
                    cast_loop(DType::kInt32, to, narrowing));
   }
   if (!is_narrow(to)) return native_loop(from, to);
-  if (!is_floating(to)) return chained(native_loop(from, DType::kInt32), low_bits_loop(to));
+  if (!is_floating(to)) {
+    return chained(native_loop(from, DType::kInt32), small_integer_loop(to, !is_floating(from)));
+  }
   if (from == DType::kFloat32) return encoding_loop(to, narrowing);
   return chained(approach_loop(from), encoding_loop(to, narrowing));
 }

@@ -101,8 +101,8 @@ struct Where final : Elementwise {
   void plan(StepBuilder& builder) const override;
 };
 
-// Between numeric types. Floats that an integer cannot hold saturate, and NaN becomes 0; integers
-// of 4 and 2 bits then keep the low bits of that int32.
+// Between numeric types. A float that an integer cannot hold saturates, and NaN becomes 0. For
+// integers of 4 and 2 bits every such float becomes 0, as in ONNX's own cases.
 struct Cast final : Elementwise {
   explicit Cast(DType target, Narrowing how = {}) : to(target), narrowing(how) {}
   DType result_dtype(std::span<const DType> inputs) const override;

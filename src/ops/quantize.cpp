@@ -78,19 +78,6 @@ void emit_with_parameters(StepBuilder& builder, const Granularity& granularity,
   }
 }
 
-struct IntegerRange {
-  explicit IntegerRange(DType dtype) : mask((1U << value_bits(dtype)) - 1) {
-    const bool is_signed = dtype == DType::kInt16 || dtype == DType::kInt8 ||
-                           dtype == DType::kInt4 || dtype == DType::kInt2;
-    lowest = is_signed ? -static_cast<float>(mask + 1) / 2 : 0;
-    highest = lowest + static_cast<float>(mask);
-  }
-
-  uint32_t mask;
-  float lowest;
-  float highest;
-};
-
 // The usual case: float32 to integers.
 template <class Bits>
 StripLoop integer_loop(const IntegerRange& limits) {

@@ -106,6 +106,12 @@ def test_small_numbers_survive_a_cast_to_any_type(source):
         assert_same(cast(x.astype(source), target), x.astype(target))
 
 
+def test_floats_that_an_integer_cannot_hold():
+    x = np.float32([-np.inf, -200, -1.7, 7.5, 8, 200, np.nan])
+    assert cast(x, "int8").tolist() == [-128, -128, -1, 7, 8, 127, 0]
+    assert cast(x, "int4").tolist() == [0, 0, -1, 7, 0, 0, 0]
+
+
 def test_the_first_opset_names_its_type():
     x = sample(np.float32, 3)
     assert_same(Node("Cast", x, to="DOUBLE", opset=1).run(), x.astype(np.float64))
