@@ -85,6 +85,25 @@ function(rush_use_zlib)
             uncompr.c zutil.c)
 endfunction()
 
+# As with fmt, the system's copy comes last: it is a shared library that many systems lack.
+function(rush_use_utf8proc)
+  rush_fetch(utf8proc APT_SOURCE utf8proc
+    URL https://github.com/JuliaStrings/utf8proc/archive/refs/tags/v2.9.0.tar.gz
+    SHA256 18c1626e9fc5a2e192311e36b3010bfc698078f692888940f1fa150547abb0c1)
+  if(utf8proc_root)
+    _rush_source_library(utf8proc "${utf8proc_root}" SOURCES utf8proc.c INCLUDES .)
+    target_compile_definitions(rush_utf8proc PUBLIC UTF8PROC_STATIC)
+    return()
+  endif()
+  find_path(RUSH_utf8proc_INCLUDE_DIR utf8proc.h)
+  find_library(RUSH_utf8proc_LIBRARY utf8proc)
+  if(NOT RUSH_utf8proc_INCLUDE_DIR OR NOT RUSH_utf8proc_LIBRARY)
+    _rush_missing(utf8proc libutf8proc-dev)
+  endif()
+  _rush_alias(utf8proc "${RUSH_utf8proc_LIBRARY}")
+  target_include_directories(rush::utf8proc INTERFACE "${RUSH_utf8proc_INCLUDE_DIR}")
+endfunction()
+
 function(rush_use_protozero)
   _rush_header_library(protozero protozero/pbf_reader.hpp libprotozero-dev
     URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz

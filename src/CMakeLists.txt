@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 rush_use_fmt()
 rush_use_protozero()
+rush_use_utf8proc()
 rush_use_zlib()
 
 # The engine is compiled once, for the library and for the tests, which reach behind the C ABI.
@@ -15,6 +16,13 @@ rush_enable_warnings(rushlight_engine)
 set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
              RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
 
+# One file alone sees utf8proc.
+target_link_libraries(rushlight_engine INTERFACE $<LINK_ONLY:rush::utf8proc>)
+foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
+  set_property(SOURCE ops/unicode.cpp PROPERTY ${property}
+               $<TARGET_PROPERTY:rush::utf8proc,INTERFACE_${property}>)
+endforeach()
+
 # Each instruction set's file is empty on other processors. Kernels are optimised in every build
 # type, and fuse a multiply with an add only where they say so, so that compilers agree on results.
 file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*.cpp)
@@ -22,6 +30,8 @@ string(COMPARE NOTEQUAL "${RUSH_SANITIZE}" "" sanitized)
 if(NOT MSVC)
   set_property(SOURCE ${instruction_sets} PROPERTY COMPILE_OPTIONS
                $<IF:${sanitized},-O1,-O3> -ffp-contract=off)
+  # For the same reason, so that a seed gives the same numbers everywhere.
+  set_property(SOURCE ops/random.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 endif()
 
 # The compiler knows its target; CMAKE_SYSTEM_PROCESSOR may name the host's.

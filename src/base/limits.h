@@ -13,5 +13,8 @@ inline constexpr int64_t kElements = int64_t{1} << 36;
 // A window's size, stride, dilation or padding along one axis.
 inline constexpr int64_t kWindow = int64_t{1} << 24;
 inline constexpr int kSubgraphDepth = 32;
+// Calls within calls of a model's own functions, and its nodes once those are inlined.
+inline constexpr int kFunctionDepth = 64;
+inline constexpr size_t kInlinedNodes = 1'000'000;
 
 }  // namespace rush::limits

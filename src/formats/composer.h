@@ -25,7 +25,10 @@ class Composer {
       : graph_(graph), block_(block), origin_(std::move(origin)) {}
 
   Graph& graph() const { return graph_; }
+  Block& block() const { return block_; }
   const Origin& origin() const { return origin_; }
+  // For the nodes of a branch or a body.
+  Composer within(Block& inner) const { return {graph_, inner, origin_}; }
   ValueType type(ValueId value) const { return graph_.values[value]; }
   DType dtype(ValueId value) const { return graph_.values[value].dtype; }
 

@@ -5,51 +5,33 @@
 #include <unordered_map>
 #include <utility>
 
+#include "formats/onnx/functions.h"
 #include "formats/onnx/lowerings.h"
+#include "formats/onnx/origin.h"
+#include "formats/onnx/prune.h"
+#include "formats/onnx/sort.h"
 #include "formats/unsupported_list.h"
 
 namespace rush::formats::onnx {
 namespace {
 
-// The innermost frame of a Python traceback that is not PyTorch's own, as "model.py, line 12".
-std::string source_line(std::string_view trace) {
-  constexpr std::string_view kOpening = "File \"";
-  std::string found;
-  for (size_t at = trace.find(kOpening); at != std::string_view::npos; at = trace.find(kOpening)) {
-    trace.remove_prefix(at + kOpening.size());
-    const size_t closing = trace.find("\", line ");
-    if (closing == std::string_view::npos) break;
-    const std::string_view path = trace.substr(0, closing);
-    if (path.find("/torch/") != std::string_view::npos ||
-        path.find("\\torch\\") != std::string_view::npos)
-      continue;
-    const std::string_view line = trace.substr(closing + 1);
-    found = printable(path.substr(path.find_last_of("/\\") + 1)) +
-            printable(line.substr(0, line.find_first_of(",\n", 1)));
-  }
-  return found;
+// Leaves nothing to do but lower each node in turn.
+void prepare(ModelProto& model, std::span<const std::string> wanted) {
+  inline_functions(model);
+  sort_nodes(model.graph);
+  if (!wanted.empty()) select_outputs(model.graph, wanted);
+  if (model.graph.outputs.empty()) fail(ErrorKind::kDamaged, "the graph has no outputs.");
+  prune(model.graph, wanted.empty() ? UnusedInputs::kKeep : UnusedInputs::kDrop);
 }
 
-std::string operator_name(const NodeProto& node) {
-  if (is_default_domain(node.domain)) return printable(node.op_type);
-  return printable(node.domain) + "::" + printable(node.op_type);
-}
-
-Origin origin_of(const NodeProto& node) {
-  const std::string_view name =
-      !node.name.empty() || node.outputs.empty() ? node.name : node.outputs[0];
-  return {printable(name), operator_name(node), source_line(node.stack_trace)};
-}
-
-std::string place_of(const Origin& origin) {
-  return fmt::format("node \"{}\"{}", origin.name,
-                     origin.source.empty() ? "" : " (" + origin.source + ")");
-}
-
-Port port_of(const ValueProto& proto, DType dtype) {
-  Port port{.name = std::string(proto.name), .dtype = dtype, .has_shape = proto.shape.has_value()};
-  if (!proto.shape) return port;
-  for (const ValueProto::Dimension& dimension : *proto.shape) {
+Port port_of(const ValueProto& proto, const ValueType& type) {
+  Port port{.name = std::string(proto.name),
+            .dtype = type.dtype,
+            .has_shape = proto.type.shape.has_value(),
+            .sequence = type.sequence,
+            .optional = type.optional};
+  if (!proto.type.shape) return port;
+  for (const TypeProto::Dimension& dimension : *proto.type.shape) {
     port.shape.push_back(std::max(dimension.size, Port::kFree));
     port.dim_names.emplace_back(dimension.size < 0 ? dimension.name : "");
   }
@@ -58,18 +40,16 @@ Port port_of(const ValueProto& proto, DType dtype) {
 
 class ModelImporter final : public Importer {
  public:
-  explicit ModelImporter(const Source& source)
-      : model_(parse_model(source.bytes)), reader_(source) {}
+  ModelImporter(const ModelProto& model, const Source& source) : model_(model), reader_(source) {}
 
   Graph import() && {
     const GraphProto& proto = model_.graph;
-    if (proto.outputs.empty()) fail(ErrorKind::kDamaged, "the graph has no outputs.");
-    graph_.body = import_block(proto);
+    for (const ValueProto& input : proto.inputs) add_input(input);
+    graph_.body.nodes.reserve(proto.nodes.size());
+    graph_.body.results = import_graph(proto, graph_.arguments, graph_.body);
     unsupported_.throw_if_any();
-    for (size_t i = 0; i < proto.outputs.size(); ++i) {
-      graph_.outputs.push_back(
-          port_of(proto.outputs[i], graph_.values[graph_.body.results[i]].dtype));
-    }
+    for (size_t i = 0; i < proto.outputs.size(); ++i)
+      graph_.outputs.push_back(port_of(proto.outputs[i], graph_.values[graph_.body.results[i]]));
     describe_file();
     return std::move(graph_);
   }
@@ -84,21 +64,17 @@ class ModelImporter final : public Importer {
     return tensor;
   }
 
-  Block import_block(const GraphProto& proto) override {
-    scopes_.emplace_back();
-    if (proto.has_sparse_initializers) {
-      unsupported_.add("sparse weights", "the graph");
-      unsupported_.throw_if_any();
-    }
+  std::vector<ValueId> import_graph(const GraphProto& proto, std::span<const ValueId> arguments,
+                                    Block& block) override {
+    scopes_.emplace_back(arguments.size() + proto.initializers.size() + proto.nodes.size());
+    for (size_t i = 0; i < arguments.size(); ++i) define(proto.inputs[i].name, {arguments[i]});
     for (const TensorProto& initializer : proto.initializers) add_initializer(initializer);
-    if (scopes_.size() == 1) {
-      for (const ValueProto& input : proto.inputs) add_input(input);
-    }
-    Block block;
     for (const NodeProto& node : proto.nodes) add_node(node, block);
-    for (const ValueProto& output : proto.outputs) block.results.push_back(look_up(output.name));
+    std::vector<ValueId> results;
+    results.reserve(proto.outputs.size());
+    for (const ValueProto& output : proto.outputs) results.push_back(look_up(output.name));
     scopes_.pop_back();
-    return block;
+    return results;
   }
 
  private:
@@ -111,10 +87,10 @@ class ModelImporter final : public Importer {
   // Lets the import go on past something unsupported.
   ValueId placeholder() { return graph_.add_value(DType::kUnknown); }
 
+  // A value with several names, as Identity makes, keeps the first.
   void define(std::string_view name, const Binding& binding) {
-    if (!scopes_.back().emplace(name, binding).second) {
-      fail(ErrorKind::kDamaged, "the value {} is defined twice.", quote(name));
-    }
+    scopes_.back().emplace(name, binding);
+    if (std::string& known = graph_.values[binding.value].name; known.empty()) known = name;
   }
 
   ValueId look_up(std::string_view name) {
@@ -123,47 +99,42 @@ class ModelImporter final : public Importer {
       if (found == scopes_[depth].end()) continue;
       if (const NodeProto* node = std::exchange(found->second.lacking, nullptr)) {
         const auto index = std::ranges::find(node->outputs, name) - node->outputs.begin();
-        unsupported_.add(fmt::format("{} with output number {}", operator_name(*node), index + 1),
-                         place_of(origin_of(*node)));
+        unsupported_.add(
+            fmt::format("{} with output number {}", origin_of(*node).operation, index + 1),
+            place_of(*node));
       }
       return found->second.value;
     }
     fail(ErrorKind::kDamaged, "the value {} is used before anything makes it.", quote(name));
   }
 
-  // Runs `make`; if that is unsupported, notes it and gives a placeholder.
-  template <class Make>
-  ValueId attempt(std::string_view what, const std::string& place, const Make& make) {
-    try {
-      return make();
-    } catch (Error& error) {
-      if (error.kind() != ErrorKind::kUnsupported) {
-        error.add_place(place);
-        throw;
-      }
-      unsupported_.add(fmt::format("{} {}", what, error.what()), place);
-      return placeholder();
+  // For the error being handled: notes it if it is only about support, and else throws it on.
+  void note_or_rethrow(Error& error, std::string_view what, const std::string& place) {
+    if (error.kind() != ErrorKind::kUnsupported) {
+      error.add_place(place);
+      throw;
     }
+    unsupported_.add(fmt::format("{} {}", what, error.what()), place);
   }
 
   void add_initializer(const TensorProto& proto) {
-    define(proto.name, {attempt("weights", "tensor " + quote(proto.name),
-                                [&] { return graph_.add_constant(read(proto)); })});
+    try {
+      define(proto.name, {graph_.add_constant(read(proto))});
+    } catch (Error& error) {
+      note_or_rethrow(error, "weights", "tensor " + quote(proto.name));
+      define(proto.name, {placeholder()});
+    }
   }
 
   void add_input(const ValueProto& proto) {
-    // Older files list their weights among the inputs.
-    const auto defined = scopes_.back().find(proto.name);
-    if (defined != scopes_.back().end() &&
-        defined->second.value < std::ssize(model_.graph.initializers))
-      return;
-    const ValueId value = attempt("an input", "input " + quote(proto.name), [&] {
-      if (!proto.is_tensor) fail(ErrorKind::kUnsupported, "that is not a tensor");
-      return graph_.add_value(dtype_from_onnx(proto.data_type));
-    });
-    define(proto.name, {value});
-    graph_.arguments.push_back(value);
-    graph_.inputs.push_back(port_of(proto, graph_.values[value].dtype));
+    ValueType type;
+    try {
+      type = type_from_onnx(proto.type);
+    } catch (Error& error) {
+      note_or_rethrow(error, "an input", "input " + quote(proto.name));
+    }
+    graph_.arguments.push_back(graph_.add_value(type));
+    graph_.inputs.push_back(port_of(proto, type));
   }
 
   // Counts the operators within an unsupported node, whose values cannot be followed.
@@ -171,47 +142,49 @@ class ModelImporter final : public Importer {
     for (const AttributeProto& attribute : node.attributes) {
       if (!attribute.graph) continue;
       for (const NodeProto& inner : attribute.graph->nodes) {
-        if (lowering_for(inner) == nullptr)
-          unsupported_.add(operator_name(inner), place_of(origin_of(inner)));
+        const std::string operation = origin_of(inner).operation;
+        if (find_lowering(operation) == nullptr) unsupported_.add(operation, place_of(inner));
         survey(inner);
       }
     }
   }
 
-  static const Lowering* lowering_for(const NodeProto& node) {
-    return find_lowering(operator_name(node));
-  }
-
-  // Empty if the node is unsupported.
-  Outputs lower(const NodeProto& node, const Origin& origin, Block& block) {
-    const Lowering* lowering = lowering_for(node);
-    if (lowering == nullptr) {
-      unsupported_.add(origin.operation, place_of(origin));
-      survey(node);
-      return {};
-    }
-    Outputs outputs;
-    attempt(origin.operation, place_of(origin), [&] {
-      if (model_.opset < 1) fail(ErrorKind::kDamaged, "the file names no opset for it.");
-      std::vector<ValueId> inputs;
-      inputs.reserve(node.inputs.size());
-      for (const std::string_view name : node.inputs)
-        inputs.push_back(name.empty() ? kAbsent : look_up(name));
-      NodeContext context(*this, node, std::move(inputs), origin, block);
-      if (lowering->types == kHalfAsFloat32) context.widen_inputs();
-      Outputs made = lowering->lower(context);
-      context.narrow_results(made);
-      context.finish();
-      outputs = std::move(made);
-      return kAbsent;
-    });
+  Outputs apply(const Lowering& lowering, const NodeProto& node, Origin origin, Block& block) {
+    if (node.domain.empty() && node.opset < 1)
+      fail(ErrorKind::kDamaged, "the file names no opset for it.");
+    std::vector<ValueId> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const std::string_view name : node.inputs)
+      inputs.push_back(name.empty() ? kAbsent : look_up(name));
+    NodeContext context(*this, node, std::move(inputs), std::move(origin), block);
+    if (lowering.types != kAnyValue) context.require_tensors();
+    if (lowering.types == kHalfAsFloat32) context.widen_inputs();
+    Outputs outputs = lowering.lower(context);
+    context.narrow_results(outputs);
+    context.finish();
     return outputs;
   }
 
-  void add_node(const NodeProto& node, Block& block) {
-    const Origin origin = origin_of(node);
+  // Empty if the node is unsupported.
+  Outputs lower(const NodeProto& node, Block& block) {
+    Origin origin = origin_of(node);
     ++operator_counts_[origin.operation];
-    const Outputs outputs = lower(node, origin, block);
+    const Lowering* lowering = find_lowering(origin.operation);
+    if (lowering == nullptr) {
+      unsupported_.add(origin.operation, place_of(node));
+      survey(node);
+      return {};
+    }
+    try {
+      return apply(*lowering, node, std::move(origin), block);
+    } catch (Error& error) {
+      note_or_rethrow(error, lowering->op_type, place_of(node));
+      return {};
+    }
+  }
+
+  void add_node(const NodeProto& node, Block& block) {
+    const Outputs outputs = lower(node, block);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i].empty()) continue;
       define(node.outputs[i], i < outputs.size() && outputs[i] != kAbsent
@@ -231,7 +204,7 @@ class ModelImporter final : public Importer {
     std::ranges::stable_sort(provenance.operators, std::greater{}, &Provenance::OperatorUse::count);
   }
 
-  ModelProto model_;
+  const ModelProto& model_;
   TensorReader reader_;
   Graph graph_;
   std::vector<std::unordered_map<std::string_view, Binding>> scopes_;
@@ -242,9 +215,10 @@ class ModelImporter final : public Importer {
 }  // namespace
 
 Graph import_model(const Source& source) {
-  ModelImporter importer(source);
+  ModelProto model = parse_model(source.bytes);
   try {
-    return std::move(importer).import();
+    prepare(model, source.options.outputs);
+    return ModelImporter(model, source).import();
   } catch (Error& error) {
     if (error.kind() == ErrorKind::kDamaged)
       error.add_advice("The model is damaged: download or export it again.");

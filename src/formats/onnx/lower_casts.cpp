@@ -5,6 +5,7 @@
 
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/tensor_reader.h"
+#include "ops/numerals.h"
 #include "ops/packing.h"
 
 namespace rush::formats::onnx {
@@ -32,7 +33,12 @@ Outputs convert(NodeContext& node, DType to) {
                             node.choose<Rounding>("round_mode", {{"up", Rounding::kUp},
                                                                  {"down", Rounding::kDown},
                                                                  {"nearest", Rounding::kNearest}})};
-  const ValueId input = node.input(0);
+  ValueId input = node.input(0);
+  const DType from = node.dtype(input);
+  if (from != DType::kString && to == DType::kString)
+    return {node.add<ops::FormatNumbers>({node.cast(input, ops::numeral_type(from))})};
+  if (from == DType::kString && to != DType::kString)
+    input = node.add<ops::ParseNumbers>({input}, ops::numeral_type(to));
   if (to == DType::kUnknown || to == node.dtype(input)) return {node.cast(input, to)};
   return {node.add<ops::Cast>({input}, to, narrowing)};
 }

@@ -6,6 +6,7 @@
 
 #include "formats/onnx/lowerings.h"
 #include "ops/align.h"
+#include "ops/strings.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -46,6 +47,11 @@ ValueId second_operand(NodeContext& node) {
 template <Kind K>
 Outputs binary(NodeContext& node) {
   return {node.binary(K, node.input(0), second_operand(node))};
+}
+
+Outputs equal(NodeContext& node) {
+  if (node.dtype(node.input(0)) != DType::kString) return binary<Kind::kEqual>(node);
+  return {node.add<ops::StringEqual>({node.input(0), node.input(1)})};
 }
 
 template <Kind K>
@@ -171,7 +177,7 @@ constexpr Lowering kLowerings[] = {
     {"Cos", unary<Unary::Kind::kCos>},
     {"Cosh", unary<Unary::Kind::kCosh>},
     {"Div", binary<Kind::kDivide>},
-    {"Equal", binary<Kind::kEqual>},
+    {"Equal", equal},
     {"Erf", erf},
     {"Exp", function<Function::kExp>},
     {"Expm1", unary<Unary::Kind::kExpm1>},

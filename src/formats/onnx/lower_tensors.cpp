@@ -1,9 +1,8 @@
-// Constants, shapes, views, data movement and branches.
+// Shapes, views and data movement.
 
 #include <limits>
 
 #include "formats/onnx/lowerings.h"
-#include "ops/control.h"
 #include "ops/elementwise.h"
 #include "ops/movement.h"
 #include "ops/reduce.h"
@@ -24,41 +23,12 @@ ValueId required_list(NodeContext& node, std::string_view attribute, int64_t inp
   return value;
 }
 
-Tensor constant_value(NodeContext& node) {
-  if (node.has("value_float")) return Tensor::scalar(node.real("value_float", 0));
-  if (node.has("value_int")) return Tensor::of(Dims{node.integer("value_int")}, {});
-  if (node.has("value_ints")) return Tensor::list(node.integers("value_ints"));
-  if (node.has("value_floats")) {
-    const std::vector<float> values = node.reals("value_floats");
-    return Tensor::of(values, {std::ssize(values)});
-  }
-  // Any other attribute is a kind of value that is unsupported.
-  if (!node.has("value")) node.finish();
-  return node.tensor("value");
-}
-
-Outputs constant(NodeContext& node) { return {node.constant(constant_value(node))}; }
-
 Outputs constant_of_shape(NodeContext& node) {
   Tensor value = node.has("value") ? node.tensor("value") : Tensor::scalar(0);
   if (value.count() != 1)
     fail(ErrorKind::kDamaged, "its value has shape {}.", to_string(value.shape));
   value.shape = value.strides = {};
   return {node.add<ops::Expand>({node.constant(std::move(value)), node.input(0)})};
-}
-
-Outputs identity(NodeContext& node) { return {node.input(0)}; }
-
-Outputs dropout(NodeContext& node) {
-  for (const std::string_view attribute : {"ratio", "seed", "is_test"}) node.ignore(attribute);
-  node.optional_input(1);
-  if (const ValueId mode = node.optional_input(2); mode != kAbsent) {
-    const Tensor* training = node.importer().graph().constant(mode);
-    if (training == nullptr || training->dtype != DType::kBool || training->to_ints() != Dims{0}) {
-      fail(ErrorKind::kUnsupported, "in training mode; call model.eval() before exporting");
-    }
-  }
-  return {node.input(0)};
 }
 
 Outputs shape(NodeContext& node) {
@@ -169,39 +139,13 @@ Outputs pixel_shuffle(NodeContext& node) {
   return {node.add<PixelShuffle>({node.input(0)}, Direction, order, node.integer("blocksize"))};
 }
 
-Outputs branch(NodeContext& node) {
-  Node result{.operation = std::make_unique<ops::If>(), .inputs = {node.input(0)}};
-  const DType condition = node.dtype(result.inputs[0]);
-  if (condition != DType::kBool && condition != DType::kUnknown) {
-    fail(ErrorKind::kDamaged, "its condition is {}, but must be bool.", dtype_name(condition));
-  }
-  result.blocks.push_back(node.block("then_branch"));
-  result.blocks.push_back(node.block("else_branch"));
-  const std::vector<ValueId>& yes = result.blocks[0].results;
-  const std::vector<ValueId>& no = result.blocks[1].results;
-  if (yes.size() != no.size())
-    fail(ErrorKind::kDamaged, "its branches give {} and {} results.", yes.size(), no.size());
-  for (size_t i = 0; i < yes.size(); ++i) {
-    const DType dtype = node.dtype(yes[i]);
-    if (dtype != DType::kUnknown) ops::common_dtype({{dtype, node.dtype(no[i])}});
-    result.outputs.push_back(node.importer().graph().add_value(dtype));
-  }
-  Outputs outputs = result.outputs;
-  node.add_node(std::move(result));
-  return outputs;
-}
-
 constexpr Lowering kLowerings[] = {
     {"CenterCropPad", center_crop_pad, kAnyType},
     {"Concat", concat, kAnyType},
-    {"Constant", constant, kAnyType},
     {"ConstantOfShape", constant_of_shape, kAnyType},
     {"DepthToSpace", pixel_shuffle<PixelShuffle::Direction::kToSpace>, kAnyType},
-    {"Dropout", dropout, kAnyType},
     {"Expand", expand, kAnyType},
     {"Flatten", flatten, kAnyType},
-    {"Identity", identity, kAnyType},
-    {"If", branch, kAnyType},
     {"Pad", pad, kAnyType},
     {"Range", range},
     {"Reshape", reshape, kAnyType},

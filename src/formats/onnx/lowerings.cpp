@@ -10,6 +10,10 @@ constexpr std::span<const Lowering> (*kFamilies[])() = {
     // clang-format off: one to a line
     activation_lowerings,
     cast_lowerings,
+    control_lowerings,
+    random_lowerings,
+    string_lowerings,
+    value_lowerings,
     elementwise_lowerings,
     product_lowerings,
     quantized_lowerings,

@@ -16,6 +16,7 @@ using Outputs = std::vector<ValueId>;
 enum Types : uint8_t {
   kHalfAsFloat32,  // see NodeContext::widen_inputs
   kAnyType,
+  kAnyValue,  // sequences and optionals too
 };
 
 struct Lowering {
@@ -26,6 +27,10 @@ struct Lowering {
 
 std::span<const Lowering> activation_lowerings();
 std::span<const Lowering> cast_lowerings();
+std::span<const Lowering> control_lowerings();
+std::span<const Lowering> random_lowerings();
+std::span<const Lowering> string_lowerings();
+std::span<const Lowering> value_lowerings();
 std::span<const Lowering> elementwise_lowerings();
 std::span<const Lowering> product_lowerings();
 std::span<const Lowering> quantized_lowerings();

@@ -4,7 +4,17 @@
 
 namespace rush::formats::onnx {
 
+namespace {
+
 using Type = AttributeProto::Type;
+
+bool lacks_content(const AttributeProto& attribute, Type type) {
+  if (type == Type::kTensor || type == Type::kSparseTensor) return !attribute.tensor;
+  if (type == Type::kGraph) return !attribute.graph;
+  return type == Type::kType && !attribute.value_type;
+}
+
+}  // namespace
 
 NodeContext::NodeContext(Importer& importer, const NodeProto& proto, std::vector<ValueId> inputs,
                          Origin origin, Block& block)
@@ -12,7 +22,6 @@ NodeContext::NodeContext(Importer& importer, const NodeProto& proto, std::vector
       importer_(importer),
       proto_(proto),
       inputs_(std::move(inputs)),
-
       inputs_read_(inputs_.size(), false),
       attributes_read_(proto.attributes.size(), false) {
   if (opset() < 6) ignore("consumed_inputs");  // a hint on reusing memory
@@ -52,8 +61,7 @@ const AttributeProto* NodeContext::find(std::string_view attribute, Type type) {
 
 const AttributeProto& NodeContext::require(std::string_view attribute, Type type) {
   const AttributeProto* found = find(attribute, type);
-  if (found == nullptr || (type == Type::kTensor && !found->tensor) ||
-      (type == Type::kGraph && !found->graph)) {
+  if (found == nullptr || lacks_content(*found, type)) {
     fail(ErrorKind::kDamaged, "its attribute \"{}\" is missing.", attribute);
   }
   return *found;
@@ -83,12 +91,35 @@ std::vector<float> NodeContext::reals(std::string_view attribute) {
   return has(attribute) ? require(attribute, Type::kFloats).reals : std::vector<float>{};
 }
 
+std::vector<std::string_view> NodeContext::texts(std::string_view attribute) {
+  return has(attribute) ? require(attribute, Type::kStrings).texts : Names{};
+}
+
 Tensor NodeContext::tensor(std::string_view attribute) {
   return importer_.read(*require(attribute, Type::kTensor).tensor);
 }
 
-Block NodeContext::block(std::string_view attribute) {
-  return importer_.import_block(*require(attribute, Type::kGraph).graph);
+Tensor NodeContext::sparse_tensor(std::string_view attribute) {
+  return importer_.read(*require(attribute, Type::kSparseTensor).tensor);
+}
+
+const TypeProto& NodeContext::value_type(std::string_view attribute) {
+  return *require(attribute, Type::kType).value_type;
+}
+
+const GraphProto& NodeContext::subgraph(std::string_view attribute, size_t inputs) {
+  const GraphProto& proto = *require(attribute, Type::kGraph).graph;
+  if (proto.inputs.size() != inputs) {
+    fail(ErrorKind::kDamaged, "its \"{}\" takes {} inputs, but is given {}.", attribute,
+         proto.inputs.size(), inputs);
+  }
+  return proto;
+}
+
+std::vector<ValueId> NodeContext::call(std::string_view attribute,
+                                       std::span<const ValueId> arguments,
+                                       const Composer& composer) {
+  return importer_.import_graph(subgraph(attribute, arguments.size()), arguments, composer.block());
 }
 
 void NodeContext::ignore(std::string_view attribute) { find(attribute, Type::kUnstated); }
@@ -96,6 +127,14 @@ void NodeContext::ignore(std::string_view attribute) { find(attribute, Type::kUn
 ValueId NodeContext::list(std::string_view attribute, int64_t input_since, size_t index) {
   if (opset() >= input_since) return optional_input(index);
   return has(attribute) ? constant(Tensor::list(integers(attribute))) : kAbsent;
+}
+
+void NodeContext::require_tensors() const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i] == kAbsent || type(inputs_[i]).is_tensor()) continue;
+    fail(ErrorKind::kDamaged, "its input number {} is {}, but must be a tensor.", i + 1,
+         type(inputs_[i]).describe());
+  }
 }
 
 void NodeContext::widen_inputs() {

@@ -22,7 +22,10 @@ class Importer {
   virtual const ModelProto& model() const = 0;
   virtual Graph& graph() = 0;
   virtual Tensor read(const TensorProto& tensor) = 0;
-  virtual Block import_block(const GraphProto& proto) = 0;
+  // Appends the graph's nodes to `block`, and gives its results. There is an argument for each
+  // input.
+  virtual std::vector<ValueId> import_graph(const GraphProto& proto,
+                                            std::span<const ValueId> arguments, Block& block) = 0;
 };
 
 // One ONNX node on its way to becoming ours. It notes each input and attribute that the lowering
@@ -36,7 +39,8 @@ class NodeContext : public Composer {
               Origin origin, Block& block);
 
   Importer& importer() const { return importer_; }
-  int64_t opset() const { return importer_.model().opset; }
+  // Of the node's own domain, and of the function that it came from.
+  int64_t opset() const { return proto_.opset; }
 
   ValueId input(size_t index);
   ValueId optional_input(size_t index);
@@ -56,11 +60,18 @@ class NodeContext : public Composer {
   }
   float real(std::string_view attribute, float fallback);
   std::string_view text(std::string_view attribute, std::string_view fallback);
-  // These two are empty for a missing attribute.
+  // These three are empty for a missing attribute.
   Dims integers(std::string_view attribute);
   std::vector<float> reals(std::string_view attribute);
+  std::vector<std::string_view> texts(std::string_view attribute);
   Tensor tensor(std::string_view attribute);
-  Block block(std::string_view attribute);
+  Tensor sparse_tensor(std::string_view attribute);  // made dense
+  const TypeProto& value_type(std::string_view attribute);
+  // Throws unless it takes that many inputs.
+  const GraphProto& subgraph(std::string_view attribute, size_t inputs);
+  // Lowers a subgraph in the place where `composer` appends, and gives its results.
+  std::vector<ValueId> call(std::string_view attribute, std::span<const ValueId> arguments,
+                            const Composer& composer);
   // For an attribute that has no bearing on the result.
   void ignore(std::string_view attribute);
   // A list of integers that is an attribute before opset `input_since`, and then an input.
@@ -81,6 +92,7 @@ class NodeContext : public Composer {
     fail(ErrorKind::kUnsupported, "with {} {}", attribute, quote(name));
   }
 
+  void require_tensors() const;
   // Around a lowering that computes in float32 what the node has in half precision. The first
   // floating-point input's type is what float32 results are rounded to.
   void widen_inputs();

@@ -1,7 +1,10 @@
 #include "formats/onnx/proto.h"
 
 #include <algorithm>
+#include <map>
 #include <protozero/pbf_reader.hpp>
+#include <unordered_set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -32,6 +35,11 @@ std::string_view text_of(pbf_reader& reader) {
   return {view.data(), view.size()};
 }
 
+std::string_view domain_of(pbf_reader& reader) {
+  const std::string_view domain = text_of(reader);
+  return domain == "ai.onnx" ? std::string_view() : domain;
+}
+
 // Repeated numbers come packed or one by one.
 void append(pbf_reader& reader, Dims& values) {
   if (reader.wire_type() == pbf_wire_type::varint) return values.push_back(reader.get_int64());
@@ -43,9 +51,12 @@ void append(pbf_reader& reader, std::vector<float>& values) {
   for (const float value : reader.get_packed_float()) values.push_back(value);
 }
 
-void append(pbf_reader& reader, std::vector<double>& values) {
-  if (reader.wire_type() == pbf_wire_type::fixed64) return values.push_back(reader.get_double());
-  for (const double value : reader.get_packed_double()) values.push_back(value);
+// The bytes of one fixed-width number, or of a packed run of them.
+std::string_view bytes_of_numbers(pbf_reader& reader) {
+  if (reader.wire_type() == pbf_wire_type::length_delimited) return text_of(reader);
+  const char* begin = reader.data().data();
+  reader.skip();
+  return {begin, reader.data().data()};
 }
 
 KeyValue parse_key_value(pbf_reader reader) {
@@ -78,7 +89,7 @@ TensorProto parse_tensor(pbf_reader reader) {
         break;
       case fixed32(4):
       case sized(4):
-        append(reader, tensor.floats);
+        tensor.floats.push_back(bytes_of_numbers(reader));
         break;
       case varint(5):
       case sized(5):
@@ -88,6 +99,9 @@ TensorProto parse_tensor(pbf_reader reader) {
       case sized(11):
         append(reader, tensor.ints);
         break;
+      case sized(6):
+        tensor.strings.push_back(text_of(reader));
+        break;
       case sized(8):
         tensor.name = text_of(reader);
         break;
@@ -96,7 +110,7 @@ TensorProto parse_tensor(pbf_reader reader) {
         break;
       case fixed64(10):
       case sized(10):
-        append(reader, tensor.doubles);
+        tensor.doubles.push_back(bytes_of_numbers(reader));
         break;
       case sized(13):
         tensor.external.push_back(parse_key_value(reader.get_message()));
@@ -111,8 +125,31 @@ TensorProto parse_tensor(pbf_reader reader) {
   return tensor;
 }
 
-ValueProto::Dimension parse_dimension(pbf_reader reader) {
-  ValueProto::Dimension dimension;
+TensorProto parse_sparse_tensor(pbf_reader reader) {
+  TensorProto values;
+  auto sparsity = std::make_shared<TensorProto::Sparsity>();
+  while (reader.next()) {
+    switch (reader.tag_and_type()) {
+      case sized(1):
+        values = parse_tensor(reader.get_message());
+        break;
+      case sized(2):
+        sparsity->indices = parse_tensor(reader.get_message());
+        break;
+      case varint(3):
+      case sized(3):
+        append(reader, sparsity->dims);
+        break;
+      default:
+        reader.skip();
+    }
+  }
+  values.sparsity = std::move(sparsity);
+  return values;
+}
+
+TypeProto::Dimension parse_dimension(pbf_reader reader) {
+  TypeProto::Dimension dimension;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
       case varint(1):
@@ -128,13 +165,12 @@ ValueProto::Dimension parse_dimension(pbf_reader reader) {
   return dimension;
 }
 
-void parse_tensor_type(pbf_reader reader, ValueProto& value) {
-  value.is_tensor = true;
+void parse_tensor_type(pbf_reader reader, TypeProto& type) {
   while (reader.next()) {
     if (reader.tag_and_type() == varint(1)) {
-      value.data_type = reader.get_int64();
+      type.data_type = reader.get_int64();
     } else if (reader.tag_and_type() == sized(2)) {
-      auto& dimensions = value.shape.emplace();
+      auto& dimensions = type.shape.emplace();
       for (pbf_reader shape = reader.get_message();
            shape.next(1, pbf_wire_type::length_delimited);) {
         dimensions.push_back(parse_dimension(shape.get_message()));
@@ -145,15 +181,48 @@ void parse_tensor_type(pbf_reader reader, ValueProto& value) {
   }
 }
 
+// The type within a sequence or an optional.
+pbf_reader element_type(pbf_reader container) {
+  return container.next(1, pbf_wire_type::length_delimited) ? container.get_message()
+                                                            : pbf_reader();
+}
+
+TypeProto parse_type(pbf_reader reader) {
+  TypeProto type;
+  while (reader.next()) {
+    switch (reader.tag_and_type()) {
+      case sized(1):
+        parse_tensor_type(reader.get_message(), type);
+        break;
+      case sized(4):
+        if (std::exchange(type.is_sequence, true)) return {.other = "a sequence of sequences"};
+        reader = element_type(reader.get_message());
+        break;
+      case sized(9):
+        if (std::exchange(type.is_optional, true) || type.is_sequence)
+          return {.other = "a container of optionals"};
+        reader = element_type(reader.get_message());
+        break;
+      case sized(5):
+        return {.other = type.is_sequence ? "a sequence of maps" : "a map"};
+      case sized(7):
+        return {.other = "opaque"};
+      case sized(8):
+        return {.other = "a sparse tensor"};
+      default:
+        reader.skip();
+    }
+  }
+  return type;
+}
+
 ValueProto parse_value(pbf_reader reader) {
   ValueProto value;
   while (reader.next()) {
     if (reader.tag_and_type() == sized(1)) {
       value.name = text_of(reader);
     } else if (reader.tag_and_type() == sized(2)) {
-      pbf_reader type = reader.get_message();
-      if (type.next(1, pbf_wire_type::length_delimited))
-        parse_tensor_type(type.get_message(), value);
+      value.type = parse_type(reader.get_message());
     } else {
       reader.skip();
     }
@@ -161,9 +230,24 @@ ValueProto parse_value(pbf_reader reader) {
   return value;
 }
 
-GraphProto parse_graph(pbf_reader reader, int depth);
+// The version of each domain.
+using Opsets = std::map<std::string_view, int64_t>;
 
-AttributeProto parse_attribute(pbf_reader reader, int depth) {
+// What surrounds a node.
+struct Context {
+  const Opsets* opsets;
+  const Context* model = nullptr;  // in a function, for the domains that it does not import
+  int depth = 0;
+
+  int64_t version_of(std::string_view domain) const {
+    if (const auto found = opsets->find(domain); found != opsets->end()) return found->second;
+    return model != nullptr ? model->version_of(domain) : 0;
+  }
+};
+
+GraphProto parse_graph(pbf_reader reader, Context context);
+
+AttributeProto parse_attribute(pbf_reader reader, const Context& context) {
   using Type = AttributeProto::Type;
   AttributeProto attribute;
   while (reader.next()) {
@@ -181,11 +265,10 @@ AttributeProto parse_attribute(pbf_reader reader, int depth) {
         attribute.text = text_of(reader);
         break;
       case sized(5):
-        attribute.tensor = std::make_unique<TensorProto>(parse_tensor(reader.get_message()));
+        attribute.tensor = std::make_shared<TensorProto>(parse_tensor(reader.get_message()));
         break;
       case sized(6):
-        attribute.graph =
-            std::make_unique<GraphProto>(parse_graph(reader.get_message(), depth + 1));
+        attribute.graph = std::make_shared<GraphProto>(parse_graph(reader.get_message(), context));
         break;
       case fixed32(7):
       case sized(7):
@@ -194,6 +277,18 @@ AttributeProto parse_attribute(pbf_reader reader, int depth) {
       case varint(8):
       case sized(8):
         append(reader, attribute.integers);
+        break;
+      case sized(9):
+        attribute.texts.push_back(text_of(reader));
+        break;
+      case sized(14):
+        attribute.value_type = std::make_shared<TypeProto>(parse_type(reader.get_message()));
+        break;
+      case sized(21):
+        attribute.reference = text_of(reader);
+        break;
+      case sized(22):
+        attribute.tensor = std::make_shared<TensorProto>(parse_sparse_tensor(reader.get_message()));
         break;
       case varint(20):
         attribute.type =
@@ -206,7 +301,7 @@ AttributeProto parse_attribute(pbf_reader reader, int depth) {
   return attribute;
 }
 
-NodeProto parse_node(pbf_reader reader, int depth) {
+NodeProto parse_node(pbf_reader reader, const Context& context) {
   NodeProto node;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
@@ -223,10 +318,13 @@ NodeProto parse_node(pbf_reader reader, int depth) {
         node.op_type = text_of(reader);
         break;
       case sized(5):
-        node.attributes.push_back(parse_attribute(reader.get_message(), depth));
+        node.attributes.push_back(parse_attribute(reader.get_message(), context));
         break;
       case sized(7):
-        node.domain = text_of(reader);
+        node.domain = domain_of(reader);
+        break;
+      case sized(8):
+        node.overload = text_of(reader);
         break;
       case sized(9):
         if (const KeyValue entry = parse_key_value(reader.get_message());
@@ -238,19 +336,25 @@ NodeProto parse_node(pbf_reader reader, int depth) {
         reader.skip();
     }
   }
+  node.opset = context.version_of(node.domain);
   return node;
 }
 
-GraphProto parse_graph(pbf_reader reader, int depth) {
-  if (depth > limits::kSubgraphDepth) {
-    fail(ErrorKind::kLimit, "its subgraphs nest past the limit of {}.", limits::kSubgraphDepth);
-  }
+// Older files list their weights among the inputs.
+void remove_weights_from_inputs(GraphProto& graph) {
+  std::unordered_set<std::string_view> weights(graph.initializers.size());
+  for (const TensorProto& initializer : graph.initializers) weights.insert(initializer.name);
+  std::erase_if(graph.inputs,
+                [&](const ValueProto& input) { return weights.contains(input.name); });
+}
+
+GraphProto parse_graph(pbf_reader reader, Context context) {
+  check_subgraph_depth(context.depth++);
   GraphProto graph;
   while (reader.next()) {
-    graph.has_sparse_initializers |= reader.tag_and_type() == sized(15);
     switch (reader.tag_and_type()) {
       case sized(1):
-        graph.nodes.push_back(parse_node(reader.get_message(), depth));
+        graph.nodes.push_back(parse_node(reader.get_message(), context));
         break;
       case sized(5):
         graph.initializers.push_back(parse_tensor(reader.get_message()));
@@ -261,20 +365,27 @@ GraphProto parse_graph(pbf_reader reader, int depth) {
       case sized(12):
         graph.outputs.push_back(parse_value(reader.get_message()));
         break;
+      case sized(13):
+        graph.value_info.push_back(parse_value(reader.get_message()));
+        break;
+      case sized(15):
+        graph.initializers.push_back(parse_sparse_tensor(reader.get_message()));
+        break;
       default:
         reader.skip();
     }
   }
+  remove_weights_from_inputs(graph);
   return graph;
 }
 
-void parse_opset(pbf_reader reader, ModelProto& model) {
+void parse_opset(pbf_reader reader, Opsets& opsets) {
   std::string_view domain;
   int64_t version = 0;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
       case sized(1):
-        domain = text_of(reader);
+        domain = domain_of(reader);
         break;
       case varint(2):
         version = reader.get_int64();
@@ -283,20 +394,63 @@ void parse_opset(pbf_reader reader, ModelProto& model) {
         reader.skip();
     }
   }
-  if (is_default_domain(domain)) model.opset = version;
+  opsets[domain] = version;
 }
 
-// The top level, with the graph left unread.
+FunctionProto parse_function(pbf_reader reader, const Context& model) {
+  Opsets opsets;
+  for (pbf_reader imports = reader; imports.next(9, pbf_wire_type::length_delimited);)
+    parse_opset(imports.get_message(), opsets);
+  const Context context{.opsets = &opsets, .model = &model};
+  FunctionProto function;
+  while (reader.next()) {
+    switch (reader.tag_and_type()) {
+      case sized(1):
+        function.name = text_of(reader);
+        break;
+      case sized(4):
+        function.inputs.push_back(text_of(reader));
+        break;
+      case sized(5):
+        function.outputs.push_back(text_of(reader));
+        break;
+      case sized(7):
+        function.nodes.push_back(parse_node(reader.get_message(), context));
+        break;
+      case sized(10):
+        function.domain = domain_of(reader);
+        break;
+      case sized(11):
+        function.defaults.push_back(parse_attribute(reader.get_message(), context));
+        break;
+      case sized(13):
+        function.overload = text_of(reader);
+        break;
+      default:
+        reader.skip();
+    }
+  }
+  return function;
+}
+
+// The top level, with the graph and the functions left unread.
 struct Outline {
   ModelProto model;
-  std::string_view graph;
-  bool has_opsets = false;
+  pbf_reader graph;
+  std::vector<pbf_reader> functions;
+  Opsets opsets;
 };
 
 Outline parse_outline(pbf_reader reader) {
+  constexpr int64_t kFirstVersionWithOpsets = 3;
   Outline outline;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
+      case varint(1):
+        if (const int64_t version = reader.get_int64();
+            version > 0 && version < kFirstVersionWithOpsets)
+          outline.opsets.try_emplace("", 1);
+        break;
       case sized(2):
         outline.model.producer = text_of(reader);
         break;
@@ -304,11 +458,13 @@ Outline parse_outline(pbf_reader reader) {
         outline.model.producer_version = text_of(reader);
         break;
       case sized(7):
-        outline.graph = text_of(reader);
+        outline.graph = reader.get_message();
         break;
       case sized(8):
-        parse_opset(reader.get_message(), outline.model);
-        outline.has_opsets = true;
+        parse_opset(reader.get_message(), outline.opsets);
+        break;
+      case sized(25):
+        outline.functions.push_back(reader.get_message());
         break;
       default:
         reader.skip();
@@ -340,13 +496,22 @@ bool begins_like_a_model(Bytes bytes) {
 
 }  // namespace
 
+void check_subgraph_depth(int depth) {
+  if (depth <= limits::kSubgraphDepth) return;
+  fail(ErrorKind::kLimit, "its subgraphs nest past the limit of {}.", limits::kSubgraphDepth);
+}
+
 ModelProto parse_model(Bytes bytes) {
   bool outlined = false;
   try {
     Outline outline = parse_outline({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     outlined = true;
-    if (outline.graph.empty() || !outline.has_opsets) refuse(bytes, /*cut_off=*/true);
-    outline.model.graph = parse_graph({outline.graph.data(), outline.graph.size()}, 0);
+    if (!outline.graph || outline.opsets.empty()) refuse(bytes, /*cut_off=*/true);
+    const Context context{.opsets = &outline.opsets};
+    outline.model.opset = context.version_of("");
+    outline.model.graph = parse_graph(outline.graph, context);
+    for (const pbf_reader& function : outline.functions)
+      outline.model.functions.push_back(parse_function(function, context));
     return std::move(outline.model);
   } catch (const protozero::end_of_buffer_exception&) {
     refuse(bytes, /*cut_off=*/!outlined);

@@ -1,10 +1,13 @@
 #pragma once
 
-// The parts of ONNX's messages that matter for inference. All views point into the file's bytes.
+// The parts of ONNX's messages that matter for inference. All views point into the file's bytes,
+// or into ModelProto::made_names.
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +15,8 @@
 #include "base/shape.h"
 
 namespace rush::formats::onnx {
+
+using Names = std::vector<std::string_view>;
 
 struct KeyValue {
   std::string_view key;
@@ -24,25 +29,41 @@ struct TensorProto {
   Dims dims;
   // One of these holds the elements.
   std::string_view raw;
-  std::vector<float> floats;
-  std::vector<double> doubles;
-  Dims ints;  // narrower integers and half-precision bit patterns too
+  std::vector<std::string_view> floats;  // pieces of little-endian bytes
+  std::vector<std::string_view> doubles;
+  Dims ints;  // narrower integers and the bit patterns of narrow floats too
+  std::vector<std::string_view> strings;
   std::vector<KeyValue> external;
   bool is_external = false;
+
+  // Set for a sparse tensor, of which the above are the elements that are not zero.
+  struct Sparsity;
+  std::shared_ptr<const Sparsity> sparsity;
+};
+
+struct TensorProto::Sparsity {
+  TensorProto indices;
+  Dims dims;
+};
+
+// A tensor, a sequence of tensors, or an optional one of those.
+struct TypeProto {
+  struct Dimension {
+    int64_t size = -1;
+    std::string_view name;
+  };
+
+  bool is_optional = false;
+  bool is_sequence = false;
+  std::string_view other;  // "a map", for any other type
+  int64_t data_type = 0;
+  std::optional<std::vector<Dimension>> shape;
 };
 
 struct GraphProto;
 
 struct AttributeProto {
-  std::string_view name;
-  // Writers may leave out a scalar that is zero, so a missing one is no fault.
-  float real = 0;
-  int64_t integer = 0;
-  std::string_view text;
-  std::vector<float> reals;
-  Dims integers;
-  std::unique_ptr<TensorProto> tensor;
-  std::unique_ptr<GraphProto> graph;
+  // The numbers are ONNX's. Files of IR version 1 state none.
   enum class Type : uint8_t {
     kUnstated,
     kFloat,
@@ -52,30 +73,43 @@ struct AttributeProto {
     kGraph,
     kFloats,
     kInts,
+    kStrings,
+    kSparseTensor = 11,
+    kType = 13,
     kOther
-  } type{};
+  };
+
+  std::string_view name;
+  std::string_view
+      reference;  // in a function, the name of the call's attribute that this stands for
+  Type type = Type::kUnstated;
+  // Writers may leave out a scalar that is zero, so a missing one is no fault.
+  float real = 0;
+  int64_t integer = 0;
+  std::string_view text;
+  std::vector<float> reals;
+  Dims integers;
+  std::vector<std::string_view> texts;
+  std::shared_ptr<const TensorProto> tensor;  // dense or sparse
+  std::shared_ptr<const TypeProto> value_type;
+  std::shared_ptr<GraphProto> graph;
 };
 
 struct NodeProto {
   std::string_view name;
   std::string_view op_type;
-  std::string_view domain;
-  std::vector<std::string_view> inputs;
-  std::vector<std::string_view> outputs;
+  std::string_view domain;  // empty for the default one, however the file spells it
+  std::string_view overload;
+  int64_t opset = 0;  // of its domain; 0 where the file names none
+  Names inputs;
+  Names outputs;
   std::vector<AttributeProto> attributes;
   std::string_view stack_trace;  // of the Python that made it
 };
 
 struct ValueProto {
-  struct Dimension {
-    int64_t size = -1;
-    std::string_view name;
-  };
-
   std::string_view name;
-  bool is_tensor = false;
-  int64_t data_type = 0;
-  std::optional<std::vector<Dimension>> shape;
+  TypeProto type;
 };
 
 struct GraphProto {
@@ -83,7 +117,17 @@ struct GraphProto {
   std::vector<TensorProto> initializers;
   std::vector<ValueProto> inputs;
   std::vector<ValueProto> outputs;
-  bool has_sparse_initializers = false;
+  std::vector<ValueProto> value_info;
+};
+
+struct FunctionProto {
+  std::string_view name;
+  std::string_view domain;
+  std::string_view overload;
+  Names inputs;
+  Names outputs;
+  std::vector<AttributeProto> defaults;
+  std::vector<NodeProto> nodes;
 };
 
 struct ModelProto {
@@ -91,13 +135,14 @@ struct ModelProto {
   std::string_view producer_version;
   int64_t opset = 0;  // of the default domain
   GraphProto graph;
+  std::vector<FunctionProto> functions;
+  std::deque<std::string> made_names;  // for what inlining adds to the graph
 };
 
 // Tells a cut-off or damaged model from bytes that never were one.
 ModelProto parse_model(Bytes bytes);
 
-inline bool is_default_domain(std::string_view domain) {
-  return domain.empty() || domain == "ai.onnx";
-}
+// The main graph is at depth 0.
+void check_subgraph_depth(int depth);
 
 }  // namespace rush::formats::onnx

@@ -4,50 +4,77 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
-#include <filesystem>
+#include <limits>
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "formats/identify.h"
 
 namespace rush::formats::onnx {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
 
-namespace fs = std::filesystem;
+constexpr int64_t kComplex64 = 14;
+constexpr int64_t kComplex128 = 15;
 
-struct TypeName {
-  int64_t first;
-  int64_t last;
-  std::string_view name;
-};
-constexpr TypeName kMissingTypes[] = {{8, 8, "string"}, {14, 15, "complex"}, {17, 20, "float8"},
-                                      {21, 22, "int4"}, {23, 23, "float4"},  {24, 24, "float8"},
-                                      {25, 26, "int2"}};
+TensorType checked_type(int64_t data_type, const Dims& shape) {
+  const TensorType type{dtype_from_onnx(data_type), shape};
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; }))
+    fail(ErrorKind::kDamaged, "its shape {} has a negative dimension.", to_string(shape));
+  check_shape(shape);
+  if (static_cast<uint64_t>(type.count()) > std::numeric_limits<size_t>::max() / sizeof(Text))
+    fail(ErrorKind::kLimit, "its shape {} does not fit this processor's addresses.",
+         to_string(shape));
+  return type;
+}
 
-void check_size(const TensorType& type, size_t given, size_t wanted, std::string_view unit) {
+void check_size(const TensorType& type, uint64_t given, uint64_t wanted, std::string_view unit) {
   if (given == wanted) return;
   fail(ErrorKind::kDamaged, "it holds {} {}, but {} {} needs {}.", given, unit,
        dtype_name(type.dtype), to_string(type.shape), wanted);
 }
 
-Tensor copy_of(const TensorType& type, Bytes bytes, const MappedFile* file) {
-  check_size(type, bytes.size(), type.bytes(), "bytes");
-  // Most are weights, which are let go as soon as they are packed.
-  Tensor tensor{type, dense_strides(type.shape), allocate_briefly(type.bytes())};
-  std::ranges::copy(bytes, tensor.data());
-  if (file != nullptr) file->release(bytes);
-  return tensor;
+bool is_packed(DType dtype) { return value_bits(dtype) < 8; }
+
+size_t bytes_in_file(const TensorType& type) {
+  return is_packed(type.dtype)
+             ? ceil_div(type.count() * static_cast<int64_t>(value_bits(type.dtype)), 8)
+             : type.bytes();
 }
 
-// Each of `ints` holds one element in its low bytes.
-Tensor narrowed(const TensorType& type, const Dims& ints) {
+// The elements are a stream of bits, the lowest first.
+std::shared_ptr<std::byte> unpacked(const TensorType& type, const std::byte* packed) {
+  std::shared_ptr<std::byte> memory = allocate_briefly(type.bytes());
+  const size_t bits = value_bits(type.dtype);
+  uint32_t window = 0;
+  size_t held = 0;
+  for (std::byte& element : std::span(memory.get(), type.bytes())) {
+    if (held < bits) {
+      window |= std::to_integer<uint32_t>(*packed++) << held;
+      held += 8;
+    }
+    element = static_cast<std::byte>(window & ((1U << bits) - 1));
+    window >>= bits;
+    held -= bits;
+  }
+  return memory;
+}
+
+// The low `size` bytes of each of `ints`.
+std::shared_ptr<std::byte> narrowed(const Dims& ints, size_t size) {
+  std::shared_ptr<std::byte> memory = allocate(ints.size() * size);
+  for (size_t i = 0; i < ints.size(); ++i) std::memcpy(memory.get() + i * size, &ints[i], size);
+  return memory;
+}
+
+// Among integers, elements that fill a byte exactly are packed, and those of 6 bits are not.
+std::shared_ptr<std::byte> from_integers(const TensorType& type, const Dims& ints) {
+  if (is_packed(type.dtype) && 8 % value_bits(type.dtype) == 0) {
+    check_size(type, ints.size(), bytes_in_file(type), "bytes");
+    return unpacked(type, narrowed(ints, 1).get());
+  }
   check_size(type, ints.size(), type.count(), "elements");
-  Tensor tensor = Tensor::empty(type.dtype, type.shape);
-  const size_t size = dtype_size(type.dtype);
-  for (size_t i = 0; i < ints.size(); ++i) std::memcpy(tensor.data() + i * size, &ints[i], size);
-  return tensor;
+  return narrowed(ints, dtype_size(type.dtype));
 }
 
 std::string_view external_entry(const TensorProto& proto, std::string_view key) {
@@ -66,7 +93,26 @@ uint64_t external_number(const TensorProto& proto, std::string_view key, uint64_
   return fallback;
 }
 
-fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
+// Indices are either offsets, or a row of coordinates for each value.
+Dims offsets_of(const Tensor& indices, int64_t count, const Dims& shape) {
+  const Dims bounds = indices.rank() == 1 ? Dims{element_count(shape)} : shape;
+  if (indices.shape != Dims{count} && indices.shape != Dims{count, std::ssize(shape)}) {
+    fail(ErrorKind::kDamaged, "its {} sparse values in a shape of {} have indices of shape {}.",
+         count, to_string(shape), to_string(indices.shape));
+  }
+  const Dims coordinates = indices.to_ints();
+  const int64_t* next = coordinates.data();
+  Dims offsets(count, 0);
+  for (int64_t& offset : offsets) {
+    for (const int64_t bound : bounds) {
+      if (*next < 0 || *next >= bound)
+        fail(ErrorKind::kDamaged, "its sparse index {} is outside its shape {}.", *next,
+             to_string(shape));
+      offset = offset * bound + *next++;
+    }
+  }
+  return offsets;
+}
 
 }  // namespace
 
@@ -74,68 +120,70 @@ DType dtype_from_onnx(int64_t data_type) {
   const DType dtype = dtype_from_number(data_type);
   if (dtype != DType::kUnknown) return dtype;
   if (data_type <= 0) fail(ErrorKind::kDamaged, "it has no element type.");
-  for (const TypeName& type : kMissingTypes) {
-    if (data_type >= type.first && data_type <= type.last)
-      fail(ErrorKind::kUnsupported, "of type {}", type.name);
-  }
+  if (data_type == kComplex64 || data_type == kComplex128)
+    fail(ErrorKind::kUnsupported, "of type complex");
   fail(ErrorKind::kUnsupported, "of type number {}", data_type);
 }
 
+ValueType type_from_onnx(const TypeProto& type) {
+  if (!type.other.empty()) fail(ErrorKind::kUnsupported, "that is {}", type.other);
+  return {dtype_from_onnx(type.data_type), type.is_sequence, type.is_optional};
+}
+
 Tensor TensorReader::read(const TensorProto& proto) {
-  const TensorType type{dtype_from_onnx(proto.data_type), proto.dims};
-  if (std::ranges::any_of(type.shape, [](int64_t size) { return size < 0; })) {
-    fail(ErrorKind::kDamaged, "its shape {} has a negative dimension.", to_string(type.shape));
-  }
-  check_shape(type.shape);
-  if (proto.is_external) return read_external(proto, type);
-  if (!proto.raw.empty()) return copy_of(type, std::as_bytes(std::span(proto.raw)), source_.file);
-  if (type.dtype == DType::kFloat32)
-    return copy_of(type, std::as_bytes(std::span(proto.floats)), nullptr);
-  if (type.dtype == DType::kFloat64)
-    return copy_of(type, std::as_bytes(std::span(proto.doubles)), nullptr);
-  return narrowed(type, proto.ints);
+  if (!proto.sparsity) return read_listed(proto);
+  const TensorType type = checked_type(proto.data_type, proto.sparsity->dims);
+  const Tensor values = read_listed(proto);
+  const Dims offsets = values.count() == 0 ? Dims{}
+                                           : offsets_of(read_listed(proto.sparsity->indices),
+                                                        values.count(), type.shape);
+  const Tensor dense = Tensor::zeros(type.dtype, type.shape);
+  const size_t size = dtype_size(type.dtype);
+  for (size_t i = 0; i < offsets.size(); ++i)
+    std::memcpy(dense.data() + offsets[i] * size, values.data() + i * size, size);
+  return type.dtype == DType::kString ? dense.clone() : dense;
 }
 
-Tensor TensorReader::read_external(const TensorProto& proto, const TensorType& type) {
-  const std::string_view location = external_entry(proto, "location");
-  const MappedFile& file = open_beside(location);
-  const uint64_t offset = external_number(proto, "offset", 0);
-  const uint64_t length = external_number(proto, "length", type.bytes());
-  if (offset > file.bytes().size() || length > file.bytes().size() - offset) {
-    fail(ErrorKind::kDamaged,
-         "the weight file {} is cut off after {} bytes, or belongs to another model.",
-         quote(location), file.bytes().size());
+Tensor TensorReader::read_listed(const TensorProto& proto) {
+  const TensorType type = checked_type(proto.data_type, proto.dims);
+  if (type.dtype == DType::kString) {
+    check_size(type, proto.strings.size(), type.count(), "strings");
+    return Tensor::of(proto.strings, type.shape);
   }
-  return copy_of(type, file.bytes().subspan(offset, length), &file);
+  Tensor tensor{type, dense_strides(type.shape), read_bytes(proto, type)};
+  if (!tensor.memory) {
+    tensor.memory = from_integers(type, proto.ints);
+  } else if (is_packed(type.dtype)) {
+    tensor.memory = unpacked(type, tensor.data());
+  }
+  return tensor;
 }
 
-const MappedFile& TensorReader::open_beside(std::string_view location) {
-  if (const auto found = weight_files_.find(location); found != weight_files_.end())
-    return found->second;
-  if (source_.file == nullptr) {
-    fail(ErrorKind::kNotFound,
-         "the weights are in a separate file, {}, which a model in memory cannot reach. Load the "
-         "model by its path, or export it with external_data=False.",
-         quote(location));
+// Null where the elements are listed as integers.
+std::shared_ptr<std::byte> TensorReader::read_bytes(const TensorProto& proto,
+                                                    const TensorType& type) {
+  const size_t size = bytes_in_file(type);
+  if (proto.is_external) {
+    check_size(type, external_number(proto, "length", size), size, "bytes");
+    return weight_files_.read(external_entry(proto, "location"),
+                              external_number(proto, "offset", 0), size);
   }
-  const fs::path relative = path_of(location).lexically_normal();
-  if (relative.empty() || relative.has_root_path() || *relative.begin() == "..") {
-    fail(ErrorKind::kDamaged, "the weight file {} is not inside the model's folder.",
-         quote(location));
+  std::span<const std::string_view> pieces(&proto.raw, 1);
+  if (proto.raw.empty()) {
+    if (type.dtype != DType::kFloat32 && type.dtype != DType::kFloat64) return nullptr;
+    pieces = type.dtype == DType::kFloat32 ? proto.floats : proto.doubles;
   }
-  const std::u8string path = (path_of(source_.path).parent_path() / relative).u8string();
-  try {
-    MappedFile file(std::string(path.begin(), path.end()));
-    refuse_failed_download(file.bytes());
-    return weight_files_.emplace(location, std::move(file)).first->second;
-  } catch (Error& error) {
-    error.add_place("the weight file " + quote(location));
-    if (error.kind() != ErrorKind::kNotFound) throw;
-    fail(ErrorKind::kNotFound,
-         "the weight file {} cannot be opened. It must stay in the model's folder under that name: "
-         "copy it there too.",
-         quote(location));
+  size_t given = 0;
+  for (const std::string_view piece : pieces) given += piece.size();
+  check_size(type, given, size, "bytes");
+  // Most are weights, which are let go as soon as they are packed.
+  std::shared_ptr<std::byte> memory = allocate_briefly(size);
+  std::byte* next = memory.get();
+  for (const std::string_view piece : pieces) {
+    copy_out(source_.file, std::as_bytes(std::span(piece)), next);
+    next += piece.size();
   }
+  return memory;
 }
 
 }  // namespace rush::formats::onnx

@@ -1,37 +1,30 @@
 #pragma once
 
-#include <map>
-#include <string>
-
 #include "base/tensor.h"
 #include "formats/onnx/proto.h"
-#include "formats/read_options.h"
+#include "formats/onnx/weight_files.h"
+#include "graph/graph.h"
 
 namespace rush::formats::onnx {
 
-struct Source {
-  Bytes bytes;
-  const MappedFile* file = nullptr;  // null for a model in memory
-  std::string path;
-  ReadOptions options;
-};
-
-// Throws kUnsupported, with a phrase such as "type string", for one that Rushlight lacks.
+// These throw kUnsupported, with a phrase such as "of type complex", for what Rushlight lacks.
 DType dtype_from_onnx(int64_t data_type);
+ValueType type_from_onnx(const TypeProto& type);
 
-// Copies tensors out of a model, and out of the weight files beside it.
+// Copies tensors out of a model and its weight files. Sparse ones become dense, and packed
+// elements get a byte each.
 class TensorReader {
  public:
-  explicit TensorReader(const Source& source) : source_(source) {}
+  explicit TensorReader(const Source& source) : source_(source), weight_files_(source) {}
 
   Tensor read(const TensorProto& proto);
 
  private:
-  Tensor read_external(const TensorProto& proto, const TensorType& type);
-  const MappedFile& open_beside(std::string_view location);
+  Tensor read_listed(const TensorProto& proto);
+  std::shared_ptr<std::byte> read_bytes(const TensorProto& proto, const TensorType& type);
 
   const Source& source_;
-  std::map<std::string, MappedFile, std::less<>> weight_files_;
+  WeightFiles weight_files_;
 };
 
 }  // namespace rush::formats::onnx

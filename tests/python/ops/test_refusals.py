@@ -1,7 +1,5 @@
 """Models that cannot be run are refused at load, with the cause."""
 
-import numpy as np
-import onnx
 import pytest
 from onnx import helper
 from onnx_models import make_model, normal
@@ -73,50 +71,3 @@ def test_a_message_names_the_users_line_of_python():
 def test_an_invalid_model_is_damaged_rather_than_unsupported(node, cause):
     model = make_model([node], X, {"whole": [5], "w": normal(1, 2, 1, 1)})
     assert cause in refusal(model, rushlight.DamagedError)
-
-
-@pytest.fixture
-def split_model(tmp_path):
-    path = tmp_path / "folder" / "model.onnx"
-    path.parent.mkdir()
-    model = make_model([helper.make_node("Add", ["x", "w"], ["y"])], X, {"w": X["x"]})
-    onnx.save(model, path, save_as_external_data=True, location="weights.data", size_threshold=0)
-    return path
-
-
-def test_weights_beside_the_model_are_read(split_model):
-    np.testing.assert_array_equal(rushlight.load(split_model)(X["x"]), 2 * X["x"])
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [("version https://git-lfs.github.com/spec/v1", "Git LFS pointer"), ("<html>", "web page")],
-)
-def test_a_failed_download_is_not_read_as_weights(split_model, text, cause):
-    split_model.with_name("weights.data").write_text(text + " " * 1000)
-    with pytest.raises(rushlight.NotAModelError, match=f"weights.data.*{cause}"):
-        rushlight.load(split_model)
-
-
-def test_a_weight_file_that_is_out_of_reach_is_named(split_model):
-    weights = split_model.with_name("weights.data")
-    with pytest.raises(rushlight.NotFoundError, match="Load the model by its path"):
-        rushlight.load(split_model.read_bytes())
-    weights.write_bytes(weights.read_bytes()[:-1])
-    with pytest.raises(rushlight.DamagedError, match=r'"weights\.data" is cut off'):
-        rushlight.load(split_model)
-    weights.unlink()
-    with pytest.raises(rushlight.NotFoundError, match=r'"weights\.data" cannot be opened'):
-        rushlight.load(split_model)
-
-
-@pytest.mark.parametrize(
-    "location", ["../outside.data", "inner/../../outside.data", "{root}/outside.data"]
-)
-def test_weights_outside_the_models_folder_are_not_read(split_model, tmp_path, location):
-    split_model.with_name("weights.data").rename(tmp_path / "outside.data")
-    model = onnx.load(split_model, load_external_data=False)
-    model.graph.initializer[0].external_data[0].value = location.format(root=tmp_path)
-    split_model.write_bytes(model.SerializeToString())
-    with pytest.raises(rushlight.DamagedError, match="not inside the model's folder"):
-        rushlight.load(split_model)

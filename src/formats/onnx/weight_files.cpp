@@ -1,0 +1,114 @@
+#include "formats/onnx/weight_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "formats/identify.h"
+
+namespace rush::formats::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
+
+std::string text_of(const fs::path& path) {
+  const std::u8string text = path.generic_u8string();
+  return {text.begin(), text.end()};
+}
+
+// The location without "." and "..". Windows' separators and drives count everywhere, so that a
+// model is treated alike on every system.
+std::string name_within_folder(std::string_view location) {
+  std::string slashed(location);
+  std::ranges::replace(slashed, '\\', '/');
+  const fs::path relative = path_of(slashed).lexically_normal();
+  std::string name = text_of(relative);
+  const bool has_drive = name.size() > 1 && name[1] == ':';
+  if (relative.empty() || relative.has_root_path() || has_drive || *relative.begin() == ".." ||
+      slashed.find('\0') != std::string::npos) {
+    fail(ErrorKind::kDamaged, "the weight file {} is not inside the model's folder.",
+         quote(location));
+  }
+  return name;
+}
+
+bool is_within(const fs::path& file, const fs::path& folder) {
+  return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
+}
+
+[[noreturn]] void fail_to_open(std::string_view name) {
+  fail(ErrorKind::kNotFound,
+       "the weight file {} cannot be opened. It must stay in the model's folder under that name: "
+       "copy it there too.",
+       quote(name));
+}
+
+// Follows symbolic links. A model that is a link has two folders: Hugging Face's cache, for one,
+// links both a model and its weights into a folder of blobs.
+fs::path locate(const fs::path& model, const std::string& name) {
+  std::error_code failure;
+  const fs::path folder = fs::canonical(fs::absolute(model, failure).parent_path(), failure);
+  if (failure) fail_to_open(name);
+  fs::path file = fs::canonical(folder / path_of(name), failure);
+  if (!fs::is_regular_file(file, failure)) fail_to_open(name);
+  if (!is_within(file, folder) && !is_within(file, fs::canonical(model, failure).parent_path())) {
+    fail(ErrorKind::kNotFound,
+         "the weight file {} is a link that leads out of the model's folder. Put the file itself "
+         "there.",
+         quote(name));
+  }
+  return file;
+}
+
+}  // namespace
+
+void copy_out(const MappedFile* file, Bytes part, std::byte* target) {
+  constexpr size_t kPiece = size_t{16} << 20U;
+  constexpr size_t kWorthReleasing = 4096;
+  while (!part.empty()) {
+    const Bytes piece = part.first(std::min(part.size(), kPiece));
+    target = std::copy_n(piece.data(), piece.size(), target);
+    if (file != nullptr && piece.size() >= kWorthReleasing) file->release(piece);
+    part = part.subspan(piece.size());
+  }
+}
+
+std::shared_ptr<std::byte> WeightFiles::read(std::string_view location, uint64_t offset,
+                                             size_t size) {
+  const std::string name = name_within_folder(location);
+  if (source_.options.read_weights) {
+    std::shared_ptr<std::byte> memory = allocate_briefly(size);
+    if (size > 0) source_.options.read_weights(name, offset, {memory.get(), size});
+    return memory;
+  }
+  const MappedFile& file = open(name);
+  if (offset > file.bytes().size() || size > file.bytes().size() - offset) {
+    fail(ErrorKind::kDamaged,
+         "the weight file {} is cut off after {} bytes, or belongs to another model.", quote(name),
+         file.bytes().size());
+  }
+  std::shared_ptr<std::byte> memory = allocate_briefly(size);
+  copy_out(&file, file.bytes().subspan(offset, size), memory.get());
+  return memory;
+}
+
+const MappedFile& WeightFiles::open(const std::string& name) {
+  if (const auto found = files_.find(name); found != files_.end()) return found->second;
+  if (source_.file == nullptr) {
+    fail(ErrorKind::kNotFound,
+         "the weights are in a separate file, {}, which a model in memory cannot reach. Load the "
+         "model by its path, hand over its weights too, or export it with external_data=False.",
+         quote(name));
+  }
+  const fs::path path = locate(path_of(source_.path), name);
+  return at_place("the weight file " + quote(name), [&]() -> const MappedFile& {
+    MappedFile file(text_of(path));
+    refuse_failed_download(file.bytes());
+    return files_.emplace(name, std::move(file)).first->second;
+  });
+}
+
+}  // namespace rush::formats::onnx
