@@ -7,6 +7,8 @@
 
 // NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
 struct rush_session {
+  explicit rush_session(std::shared_ptr<const rush::Model> model) : session(std::move(model)) {}
+
   rush::Session session;
   // The steps' shapes as text, made when first asked for.
   mutable std::vector<std::string> shape_texts;
@@ -66,7 +68,7 @@ using namespace rush::api;  // NOLINT(google-build-using-namespace)
 rush_status rush_session_create(const rush_model* model, rush_session** session) {
   return guarded([&] {
     require(session, "session");
-    *session = new rush_session{Session(require(model, "model")->model)};
+    *session = new rush_session(require(model, "model")->model);
   });
 }
 
@@ -82,15 +84,22 @@ rush_status rush_session_bind_output(rush_session* session, const char* name, ru
       session, [&](Session& s) { s.bind_output(require(name, "name"), value_or_null(value)); });
 }
 
-rush_status rush_session_feed_back(rush_session* session, const char* /*output*/,
-                                   const char* /*input*/) {
-  return with_session(session, [](Session&) { fail(ErrorKind::kUnsupported, "feeding back."); });
+rush_status rush_session_feed_back(rush_session* session, const char* output, const char* input) {
+  return with_session(session, [&](Session& s) {
+    s.feed_back(require(output, "output"),
+                input != nullptr ? std::optional<std::string_view>(input) : std::nullopt);
+  });
 }
 
-rush_status rush_session_select_outputs(rush_session* session, const char* const* /*names*/,
-                                        size_t /*count*/) {
-  return with_session(session,
-                      [](Session&) { fail(ErrorKind::kUnsupported, "selecting outputs."); });
+rush_status rush_session_select_outputs(rush_session* session, const char* const* names,
+                                        size_t count) {
+  return with_session(session, [&](Session& s) {
+    if (names == nullptr) return s.select_outputs(std::nullopt);
+    std::vector<std::string_view> selected;
+    selected.reserve(count);
+    for (size_t i = 0; i < count; ++i) selected.emplace_back(require(names[i], "an output's name"));
+    s.select_outputs(selected);
+  });
 }
 
 rush_status rush_session_prepare(rush_session* session) {
@@ -119,46 +128,48 @@ rush_status rush_session_call(rush_session* session, const char* method, rush_va
 
 rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info) {
   return with_session(session, [&](const Session& s) {
-    const Plan& plan = s.plan();
-    uint64_t flops = 0;
-    for (const Plan::Entry& entry : plan.steps) flops += entry.step.flops;
-    write_struct(info, "info",
-                 {.step_count = plan.steps.size(),
-                  .flops = flops,
-                  .working_bytes = working_bytes(plan, s.model())});
+    rush_plan_info totals{.step_count = s.trace().rows().size()};
+    for (const Trace::Row& row : s.trace().rows()) totals.flops += row.entry->step.flops;
+    for (const Plan* plan : s.trace().plans())
+      totals.working_bytes =
+          std::max<uint64_t>(totals.working_bytes, working_bytes(*plan, s.model()));
+    write_struct(info, "info", totals);
   });
 }
 
 rush_status rush_session_get_step(const rush_session* session, size_t index, rush_step_info* step) {
   return with_session(session, [&](const Session& s) {
-    const Plan::Entry& entry = item_at(s.plan().steps, index, "step");
-    session->shape_texts.resize(s.plan().steps.size());
+    const Trace::Row& row = item_at(s.trace().rows(), index, "step");
+    const Plan::Entry& entry = *row.entry;
+    session->shape_texts.resize(s.trace().rows().size());
     std::string& shapes = session->shape_texts[index];
     if (shapes.empty())
       shapes = to_string(entry.input_shape) + " -> " + to_string(entry.output_shape);
-    const Session::Timing timing =
-        index < s.timings().size() ? s.timings()[index] : Session::Timing{};
+
     write_struct(step, "step",
                  {.node = entry.origin->name.c_str(),
                   .operation = entry.origin->operation.c_str(),
                   .kernel = entry.step.kernel,
                   .shapes = shapes.c_str(),
                   .flops = entry.step.flops,
-                  .start_ns = timing.start_ns,
-                  .duration_ns = timing.duration_ns});
+                  .start_ns = row.timing.start_ns,
+                  .duration_ns = row.timing.duration_ns});
   });
 }
 
 rush_status rush_session_get_output_port(const rush_session* session, size_t index,
                                          rush_port* port) {
   return with_session(session, [&](const Session& s) {
-    const TensorType& type = item_at(s.plan().outputs, index, "output");
+    const Dims& shape = s.output_type(index).shape;
+    const Port& output = s.model().graph().outputs[index];
     write_struct(port, "port",
-                 {.name = s.model().graph().outputs[index].name.c_str(),
-                  .dtype = static_cast<rush_dtype>(type.dtype),
-                  .rank = std::ssize(type.shape),
-                  .shape = type.shape.data(),
-                  .dim_names = kNoDimNames.data()});
+                 {.name = output.name.c_str(),
+                  .dtype = static_cast<rush_dtype>(output.dtype),
+                  .rank = output.sequence || output.optional ? -1 : std::ssize(shape),
+                  .shape = shape.data(),
+                  .dim_names = kNoDimNames.data(),
+                  .sequence = output.sequence ? 1 : 0,
+                  .optional = output.optional ? 1 : 0});
   });
 }
 

@@ -15,7 +15,7 @@ struct Buffer {
   size_t place = 0;
 };
 
-// Everything that a run at one set of input shapes does.
+// Everything that a segment does at one set of input shapes.
 struct Plan {
   struct Entry {
     Step step;
@@ -26,8 +26,8 @@ struct Plan {
 
   std::vector<Entry> steps;
   std::vector<Buffer> buffers;
-  std::vector<Tensor> constants;
-  std::vector<TensorType> outputs;
+  std::vector<std::shared_ptr<std::byte>> constants;
+  std::vector<Tensor> outputs;  // without memory
   size_t arena_bytes = 0;
   size_t scratch_bytes = 0;  // for each thread
 };

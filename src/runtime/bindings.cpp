@@ -40,6 +40,12 @@ std::string shape_advice(const Port& port, const Dims& shape) {
 
 template <class Number>
 ValuePtr scalar_tensor(const Port& port, Number number) {
+  if (value_bits(port.dtype) < 8 || port.dtype == DType::kString ||
+      (is_floating(port.dtype) && value_bits(port.dtype) < 32)) {
+    fail(ErrorKind::kBadInput,
+         "input {0} is a number, but the model takes {1}. Give an array of {1}.", quote(port.name),
+         dtype_name(port.dtype));
+  }
   Tensor tensor = Tensor::empty(port.dtype, Dims(port.shape.size(), 1));
   visit_dtype(port.dtype, [&]<class T>(T) {
     const T converted =
@@ -51,6 +57,22 @@ ValuePtr scalar_tensor(const Port& port, Number number) {
     *tensor.data<T>() = converted;
   });
   return make_value(std::move(tensor));
+}
+
+// The items' shapes are not held to the declared one, which files often state for the first alone.
+ValuePtr checked_sequence(const Port& port, const Value& value) {
+  const auto* list = value.as<List>();
+  const auto* tuple = value.as<Tuple>();
+  if (list == nullptr && tuple == nullptr) {
+    fail(ErrorKind::kBadInput,
+         "input {} is {}, but the model takes a sequence. Give a list of arrays of {}.",
+         quote(port.name), value.kind_name(), dtype_name(port.dtype));
+  }
+  const Port item_port{.name = port.name, .dtype = port.dtype};
+  List checked;
+  for (const ValuePtr& item : list != nullptr ? list->items : tuple->items)
+    checked.items.push_back(checked_input(item_port, item));
+  return make_value(std::move(checked));
 }
 
 struct Extent {
@@ -84,32 +106,20 @@ bool elements_are_distinct(const Tensor& tensor) {
 
 }  // namespace
 
-size_t find_port(std::span<const Port> ports, std::string_view name, std::string_view role) {
-  const auto found = std::ranges::find(ports, name, &Port::name);
-  if (found == ports.end()) {
-    fail(ErrorKind::kBadInput, "the model has no {} named {}. {}", role, quote(name),
-         ports.empty() ? "It has none at all."
-                       : fmt::format("Use its {} names: {}.", role, list_ports(ports)));
-  }
-  return found - ports.begin();
-}
-
-std::string list_ports(std::span<const Port> ports) {
-  std::string text;
-  for (const Port& port : ports) {
-    text += fmt::format("{}{} ({}{})", text.empty() ? "" : ", ", quote(port.name),
-                        dtype_name(port.dtype), port.has_shape ? " " + port.shape_text() : "");
-  }
-  return text;
-}
-
 ValuePtr checked_input(const Port& port, ValuePtr value) {
+  if (port.optional && value->as<std::monostate>() != nullptr) return value;
+  if (port.sequence) return checked_sequence(port, *value);
   if (const auto* flag = value->as<bool>())
     return checked_input(port, scalar_tensor(port, int{*flag}));
   if (const auto* whole = value->as<int64_t>())
     return checked_input(port, scalar_tensor(port, *whole));
   if (const auto* real = value->as<double>())
     return checked_input(port, scalar_tensor(port, *real));
+  if (const auto* text = value->as<std::string>();
+      text != nullptr && port.dtype == DType::kString) {
+    const std::string_view element[] = {*text};
+    return checked_input(port, make_value(Tensor::of(element, Dims(port.shape.size(), 1))));
+  }
   const auto* tensor = value->as<Tensor>();
   if (tensor == nullptr) {
     fail(ErrorKind::kBadInput, "input {} is {}, but the model takes a tensor. Give an array of {}.",
@@ -130,6 +140,11 @@ ValuePtr checked_input(const Port& port, ValuePtr value) {
 }
 
 void check_output(const Port& port, const Value& value) {
+  if (port.sequence || port.optional || port.dtype == DType::kString) {
+    fail(ErrorKind::kBadInput,
+         "output {} is {}, which cannot be bound. Read it after the run instead.", quote(port.name),
+         ValueType{port.dtype, port.sequence, port.optional}.describe());
+  }
   const auto* tensor = value.as<Tensor>();
   if (tensor == nullptr || tensor->dtype != port.dtype) {
     fail(ErrorKind::kBadInput,
@@ -145,10 +160,22 @@ void check_output(const Port& port, const Value& value) {
   }
 }
 
-bool may_overlap(const Tensor& a, const Tensor& b) {
-  if (a.count() == 0 || b.count() == 0) return false;
+void check_feedback(const Port& output, const Port& input) {
+  if (output.dtype == input.dtype && output.sequence == input.sequence) return;
+  fail(ErrorKind::kBadInput,
+       "output {} is {}, but input {} is {}. Feed it to an input of its type.", quote(output.name),
+       ValueType{output.dtype, output.sequence}.describe(), quote(input.name),
+       ValueType{input.dtype, input.sequence}.describe());
+}
+
+bool may_overlap(const Tensor& a, const Value& b) {
+  if (const auto* list = b.as<List>())
+    return std::ranges::any_of(list->items,
+                               [&](const ValuePtr& item) { return may_overlap(a, *item); });
+  const auto* other = b.as<Tensor>();
+  if (other == nullptr || a.count() == 0 || other->count() == 0) return false;
   const Extent first = extent_of(a);
-  const Extent second = extent_of(b);
+  const Extent second = extent_of(*other);
   return first.begin < second.end && second.begin < first.end;
 }
 

@@ -10,16 +10,13 @@
 
 namespace rush {
 
-// `role` is "input" or "output".
-size_t find_port(std::span<const Port> ports, std::string_view name, std::string_view role);
-// `"image" (float32 [1,3,224,224]), "mask" (...)`
-std::string list_ports(std::span<const Port> ports);
-
-// The value as a tensor that suits the port: itself, or a scalar made into one.
+// The value as one that suits the port: itself, a scalar made a tensor, or a tuple made a list.
 ValuePtr checked_input(const Port& port, ValuePtr value);
 void check_output(const Port& port, const Value& value);
+void check_feedback(const Port& output, const Port& input);
 
-// Whether the bytes from the first element to the last of each have any in common.
-bool may_overlap(const Tensor& a, const Tensor& b);
+// Whether the bytes from the first element to the last of `a` have any in common with those of a
+// tensor that `b` is or holds.
+bool may_overlap(const Tensor& a, const Value& b);
 
 }  // namespace rush

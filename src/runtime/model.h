@@ -6,7 +6,7 @@
 #include "base/thread_pool.h"
 #include "graph/graph.h"
 #include "ops/op.h"
-#include "plan/plan.h"
+#include "runtime/port_names.h"
 
 namespace rush {
 
@@ -30,15 +30,18 @@ class Model {
   const ops::Cpu& cpu() const { return cpu_; }
   ThreadPool& pool() const { return pool_; }
   size_t weight_bytes() const { return weight_bytes_; }
-  // Whether an input's elements, and not only its shape, decide the plan.
-  bool plans_by_value(size_t input) const { return plans_by_value_[input]; }
+  uint64_t seed() const { return seed_; }
+  const PortNames& input_names() const { return input_names_; }
+  const PortNames& output_names() const { return output_names_; }
 
  private:
   std::string name_;
   Graph graph_;
   ops::Cpu cpu_;
   size_t weight_bytes_;
-  std::vector<bool> plans_by_value_;
+  uint64_t seed_;
+  PortNames input_names_;
+  PortNames output_names_;
   mutable ThreadPool pool_;
 };
 

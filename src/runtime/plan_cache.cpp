@@ -4,14 +4,10 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/planner.h"
-
 namespace rush {
 namespace {
 
 constexpr size_t kMostPlans = 16;
-
-bool is_strided(const Tensor* output) { return output != nullptr && !output->dense(); }
 
 Tensor without_elements(Tensor tensor) {
   tensor.memory = nullptr;
@@ -31,42 +27,41 @@ bool same_elements(const Tensor& kept, const Tensor& given) {
 
 }  // namespace
 
-bool PlanCache::matches(const Entry& entry, Tensors inputs, Tensors outputs) const {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!lies_alike(entry.inputs[i], *inputs[i])) return false;
-    if (model_.plans_by_value(i) && !same_elements(entry.inputs[i], *inputs[i])) return false;
+bool PlanCache::matches(const Entry& entry, const PlanRequest& request) {
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    const Tensor& given = *request.inputs[i];
+    if (!lies_alike(entry.inputs[i], given)) return false;
+    if (request.segment.inputs[i].by_value && !same_elements(entry.inputs[i], given)) return false;
   }
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const Tensor& kept = entry.outputs[i];
-    if (is_strided(outputs[i]) ? !lies_alike(kept, *outputs[i]) : !kept.strides.empty())
-      return false;
-  }
-  return true;
+  return std::ranges::equal(entry.output_strides, request.output_strides,
+                            [](const Dims& kept, const Dims* asked) {
+                              return asked != nullptr ? kept == *asked : kept.empty();
+                            });
 }
 
-const Plan& PlanCache::find_or_make(Tensors inputs, Tensors outputs) {
+const std::shared_ptr<const Plan>& PlanCache::find_or_make(const PlanRequest& request) {
   const auto found =
-      std::ranges::find_if(entries_, [&](const Entry& e) { return matches(e, inputs, outputs); });
+      std::ranges::find_if(entries_, [&](const Entry& entry) { return matches(entry, request); });
   if (found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);
     return found->plan;
   }
-  Entry entry{.plan = make_plan(model_, inputs, outputs)};
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    entry.inputs.push_back(without_elements(*inputs[i]));
-    if (model_.plans_by_value(i)) entry.inputs.back().memory = inputs[i]->clone().memory;
+  Entry entry{.plan = std::make_shared<const Plan>(make_plan(request))};
+  for (size_t i = 0; i < request.inputs.size(); ++i) {
+    const Tensor& given = *request.inputs[i];
+    entry.inputs.push_back(without_elements(given));
+    if (request.segment.inputs[i].by_value) entry.inputs.back().memory = given.clone().memory;
   }
-  for (const Tensor* output : outputs) {
-    entry.outputs.push_back(is_strided(output) ? without_elements(*output) : Tensor{});
-  }
+  for (const Dims* strides : request.output_strides)
+    entry.output_strides.push_back(strides != nullptr ? *strides : Dims{});
   entries_.push_front(std::move(entry));
   if (entries_.size() > kMostPlans) entries_.pop_back();
   return entries_.front().plan;
 }
 
-size_t PlanCache::most_working_bytes() const {
+size_t PlanCache::most_working_bytes(const Model& model) const {
   size_t most = 0;
-  for (const Entry& entry : entries_) most = std::max(most, working_bytes(entry.plan, model_));
+  for (const Entry& entry : entries_) most = std::max(most, working_bytes(*entry.plan, model));
   return most;
 }
 

@@ -1,38 +1,32 @@
 #pragma once
 
 #include <list>
-#include <span>
+#include <memory>
 #include <vector>
 
-#include "plan/plan.h"
-#include "runtime/model.h"
+#include "runtime/planner.h"
 
 namespace rush {
 
-// A session's recent plans; the one used longest ago leaves first.
+// A segment's recent plans; the one used longest ago leaves first.
 class PlanCache {
  public:
-  using Tensors = std::span<const Tensor* const>;
-
-  explicit PlanCache(const Model& model) : model_(model) {}
-
-  // See make_plan. Allocates nothing if the plan is there. The result lives until the next call.
-  const Plan& find_or_make(Tensors inputs, Tensors outputs);
+  // See make_plan. Allocates nothing if the plan is there.
+  const std::shared_ptr<const Plan>& find_or_make(const PlanRequest& request);
   // The most working memory that a cached plan needs.
-  size_t most_working_bytes() const;
+  size_t most_working_bytes(const Model& model) const;
 
  private:
   struct Entry {
     // These have elements only where the plan depends on them.
     std::vector<Tensor> inputs;
-    // Without strides where the output is row-major.
-    std::vector<Tensor> outputs;
-    Plan plan;
+    // Empty where none were asked for.
+    std::vector<Dims> output_strides;
+    std::shared_ptr<const Plan> plan;
   };
 
-  bool matches(const Entry& entry, Tensors inputs, Tensors outputs) const;
+  static bool matches(const Entry& entry, const PlanRequest& request);
 
-  const Model& model_;
   std::list<Entry> entries_;
 };
 

@@ -23,19 +23,21 @@ constexpr int kDeepestNesting = 64;
 
 class Planner final : public ops::StepBuilder {
  public:
-  Planner(const Model& model, Schedule schedule)
-      : model_(model), schedule_(std::move(schedule)), slots_(schedule_.values.size()) {}
+  explicit Planner(const PlanRequest& request)
+      : request_(request), schedule_(make_schedule(request)), slots_(schedule_.values.size()) {}
 
-  Plan build(std::span<const Tensor* const> inputs, std::span<const Tensor* const> outputs) {
+  Plan build() {
     find_readers();
-    const Graph& graph = model_.graph();
-    for (size_t i = 0; i < outputs.size(); ++i) add_output(i, outputs[i]);
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      place(graph.arguments[i],
-            {inputs[i]->type(), inputs[i]->strides, add_buffer(Buffer::Kind::kInput, i)});
+    const Segment& segment = request_.segment;
+    plan_.steps.reserve(schedule_.calls.size());
+    for (size_t i = 0; i < segment.outputs.size(); ++i) add_output(i);
+    for (size_t i = 0; i < segment.inputs.size(); ++i) {
+      const Tensor& input = *request_.inputs[i];
+      place(segment.inputs[i].value,
+            {input.type(), input.strides, add_buffer(Buffer::Kind::kInput, i)});
     }
-    for (const ValueId result : graph.body.results) {
-      if (slots_[result].view || schedule_.values[result].known) deliver(result);
+    for (const auto [value, port] : segment.outputs) {
+      if (slots_[value].view || schedule_.values[value].known) deliver(value);
     }
     for (const Schedule::Call& call : schedule_.calls) add_steps(call);
     lay_out_memory();
@@ -45,7 +47,7 @@ class Planner final : public ops::StepBuilder {
   size_t count() const override { return call_->inputs.size(); }
   const TensorType* find(size_t index) const override { return schedule_.type_of(*call_, index); }
   const Tensor* known(size_t index) const override { return schedule_.elements_of(*call_, index); }
-  const ops::Cpu& cpu() const override { return model_.cpu(); }
+  const ops::Cpu& cpu() const override { return request_.model.cpu(); }
   const TensorType& output_type(size_t index) const override {
     return type_of(call_->outputs[index]);
   }
@@ -72,7 +74,7 @@ class Planner final : public ops::StepBuilder {
   View constant(Tensor tensor) override {
     View view{tensor.type(), tensor.strides,
               add_buffer(Buffer::Kind::kConstant, plan_.constants.size())};
-    plan_.constants.push_back(std::move(tensor));
+    plan_.constants.push_back(std::move(tensor.memory));
     return view;
   }
 
@@ -82,7 +84,7 @@ class Planner final : public ops::StepBuilder {
     Plan::Entry& entry = plan_.steps.emplace_back(Plan::Entry{std::move(step), &kOutputOrigin});
     if (call_ == nullptr) return;
     entry.origin = call_->origin;
-    entry.input_shape = shape(0);
+    if (has(0)) entry.input_shape = shape(0);
     entry.output_shape = output_type(0).shape;
   }
 
@@ -102,8 +104,8 @@ class Planner final : public ops::StepBuilder {
     std::optional<View> view;
     std::vector<View> copies;
     int readers = 0;
-    std::vector<View> outputs;  // the caller's tensors that it is still to be delivered to
-    std::optional<Part> part;   // of the first concatenation that reads it
+    std::vector<int32_t> outputs;  // the segment's outputs that it is still to be delivered to
+    std::optional<Part> part;      // of the first concatenation that reads it
   };
   struct BufferState {
     Lifetime life;
@@ -136,13 +138,22 @@ class Planner final : public ops::StepBuilder {
     }
   }
 
-  void add_output(size_t index, const Tensor* bound) {
-    const ValueId value = model_.graph().body.results[index];
-    const TensorType& type = type_of(value);
-    const bool usable = bound != nullptr && bound->shape == type.shape;
-    slots_[value].outputs.push_back({type, usable ? bound->strides : dense_strides(type.shape),
-                                     add_buffer(Buffer::Kind::kOutput, index)});
-    plan_.outputs.push_back(type);
+  // An output's number is also its buffer's.
+  void add_output(size_t index) {
+    const auto [value, port] = request_.segment.outputs[index];
+    slots_[value].outputs.push_back(add_buffer(Buffer::Kind::kOutput, index).buffer);
+    Tensor& output = plan_.outputs.emplace_back(Tensor{type_of(value)});
+    if (port == Segment::Output::kInternal) return;
+    const Dims* asked = request_.output_strides[index];
+    output.strides =
+        asked != nullptr && asked->size() == output.rank() ? *asked : dense_strides(output.shape);
+  }
+
+  // An internal output takes the order that is first asked of it.
+  View output_view(int32_t index, DimSpan order) {
+    Tensor& output = plan_.outputs[index];
+    if (output.strides.empty()) output.strides = dense_strides(output.shape, order);
+    return {output.type(), output.strides, {.buffer = index}};
   }
 
   void place(ValueId value, View view) {
@@ -161,9 +172,12 @@ class Planner final : public ops::StepBuilder {
   // Puts a value where it would otherwise be copied to later, if the layout allows.
   bool place_at_destination(ValueId value, const Layout& layout, int depth) {
     const Slot& slot = slots_[value];
-    if (!slot.outputs.empty() && slot.outputs[0].fits(layout)) {
-      place(value, slot.outputs[0]);
-      return true;
+    if (!slot.outputs.empty()) {
+      View view = output_view(slot.outputs[0], layout.order);
+      if (view.fits(layout)) {
+        place(value, std::move(view));
+        return true;
+      }
     }
     if (!slot.part || depth == kDeepestNesting) return false;
     const Part part = *slot.part;
@@ -202,8 +216,19 @@ class Planner final : public ops::StepBuilder {
   }
 
   void deliver(ValueId value) {
-    for (const View& output : std::exchange(slots_[value].outputs, {}))
-      copy(view_of(value), output);
+    for (const int32_t output : std::exchange(slots_[value].outputs, {})) {
+      const View view = view_of(value);
+      copy(view, output_view(output, memory_order(view.shape, view.strides)));
+    }
+  }
+
+  void observe(ValueId value) {
+    emit({"observe", [view = view_of(value), id = request_.segment.graph_ids[value],
+                      origin = call_->origin, observer = request_.observer](const Frame& frame) {
+            const std::shared_ptr<std::byte> borrowed(std::shared_ptr<void>(),
+                                                      frame.at<std::byte>(view.address));
+            (*observer)(id, *origin, Value{Tensor{view.type(), view.strides, borrowed}});
+          }});
   }
 
   void add_steps(const Schedule::Call& call) {
@@ -223,6 +248,7 @@ class Planner final : public ops::StepBuilder {
       const TensorType& type = type_of(output);
       if (!slots_[output].view) place(output, temporary(type, row_major_order(type.rank())));
       deliver(output);
+      if (request_.observer != nullptr) observe(output);
     }
   }
 
@@ -240,9 +266,9 @@ class Planner final : public ops::StepBuilder {
     plan_.scratch_bytes = round_up(static_cast<int64_t>(plan_.scratch_bytes), kCacheLine);
   }
 
-  const Model& model_;
+  const PlanRequest& request_;
   Schedule schedule_;
-  std::vector<Slot> slots_;          // by ValueId
+  std::vector<Slot> slots_;          // by the segment's numbers
   std::vector<BufferState> states_;  // by buffer
   Plan plan_;
   const Schedule::Call* call_ = nullptr;
@@ -251,9 +277,6 @@ class Planner final : public ops::StepBuilder {
 
 }  // namespace
 
-Plan make_plan(const Model& model, std::span<const Tensor* const> inputs,
-               std::span<const Tensor* const> outputs) {
-  return Planner(model, make_schedule(model, inputs)).build(inputs, outputs);
-}
+Plan make_plan(const PlanRequest& request) { return Planner(request).build(); }
 
 }  // namespace rush

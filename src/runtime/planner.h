@@ -4,13 +4,20 @@
 
 #include "plan/plan.h"
 #include "runtime/model.h"
+#include "runtime/segment.h"
 
 namespace rush {
 
-// The plan for inputs of these shapes and strides. An output is written with the strides of its
-// entry in `outputs` if that is not null and has the right shape, and otherwise row-major. The
-// result refers to the model.
-Plan make_plan(const Model& model, std::span<const Tensor* const> inputs,
-               std::span<const Tensor* const> outputs);
+struct PlanRequest {
+  const Model& model;
+  const Segment& segment;
+  std::span<const Tensor* const> inputs;
+  // For each output. One of the model's is row-major where this is null or has another rank.
+  std::span<const Dims* const> output_strides;
+  const Observer* observer = nullptr;
+};
+
+// The plan for inputs of these shapes and strides. It refers to the model and the observer.
+Plan make_plan(const PlanRequest& request);
 
 }  // namespace rush

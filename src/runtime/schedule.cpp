@@ -26,54 +26,61 @@ class CallInputs final : public ops::Inputs {
 
 class Scheduler {
  public:
-  Scheduler(const Model& model, std::span<const Tensor* const> inputs) : model_(model) {
-    const Graph& graph = model.graph();
-    schedule_.values.resize(graph.values.size());
-    for (size_t i = 0; i < graph.values.size(); ++i) {
-      const ValueInfo& value = graph.values[i];
+  explicit Scheduler(const PlanRequest& request)
+      : model_(request.model), segment_(request.segment) {
+    schedule_.values.resize(segment_.graph_ids.size());
+    schedule_.calls.reserve(segment_.items.size());
+    for (size_t i = 0; i < schedule_.values.size(); ++i) {
+      const ValueInfo& value = model_.graph().values[segment_.graph_ids[i]];
       if (value.constant) schedule_.values[i] = {*value.constant, true};
       schedule_.values[i].tensor.dtype = value.dtype;
     }
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      Schedule::ValueState& state = schedule_.values[graph.arguments[i]];
-      state.tensor.shape = inputs[i]->shape;
-      if (model.plans_by_value(i)) state = {inputs[i]->clone(), true};
+    for (size_t i = 0; i < request.inputs.size(); ++i) {
+      Schedule::ValueState& state = schedule_.values[segment_.inputs[i].value];
+      state.tensor.shape = request.inputs[i]->shape;
+      if (segment_.inputs[i].by_value) state = {request.inputs[i]->clone(), true};
     }
   }
 
   Schedule finish() && {
-    add_block(model_.graph().body);
+    add_items(segment_.items);
     drop_unread_calls();
     return std::move(schedule_);
   }
 
  private:
-  void add_block(const Block& block) {
-    for (const Node& node : block.nodes) {
-      if (!node.blocks.empty()) {
-        add_branch(node);
-        continue;
-      }
-      try {
-        add_call({&ops::op_of(node), node.inputs, node.outputs, &node.origin});
-      } catch (Error& error) {
-        error.add_place(node.origin.describe());
-        throw;
+  void add_items(const std::vector<Segment::Item>& items) {
+    for (const Segment::Item& item : items) {
+      const Call call{item.op, item.inputs, item.outputs, item.origin};
+      if (item.op == nullptr) {
+        add_in_place(item, item.blocks[condition_of(item) ? 0 : 1]);
+      } else if (!item.blocks.empty() && !item.op->applies(CallInputs(schedule_, call))) {
+        add_in_place(item, item.blocks[0]);
+      } else {
+        try {
+          add_call(call);
+        } catch (Error& error) {
+          error.add_place(item.origin->describe());
+          throw;
+        }
       }
     }
   }
 
-  void add_branch(const Node& node) {
-    static const ops::Identity kIdentity;
-    const Tensor& condition = schedule_.values[node.inputs[0]].tensor;
+  bool condition_of(const Segment::Item& branch) const {
+    const Tensor& condition = schedule_.values[branch.inputs[0]].tensor;
     if (condition.count() != 1) {
       fail(ErrorKind::kBadInput, "{}: its condition has shape {}, but must be one value.",
-           node.origin.describe(), to_string(condition.shape));
+           branch.origin->describe(), to_string(condition.shape));
     }
-    const Block& branch = node.blocks[condition.to_ints()[0] != 0 ? 0 : 1];
-    add_block(branch);
-    for (size_t i = 0; i < node.outputs.size(); ++i) {
-      add_call({&kIdentity, {&branch.results[i], 1}, {&node.outputs[i], 1}, &node.origin});
+    return condition.to_ints()[0] != 0;
+  }
+
+  void add_in_place(const Segment::Item& item, const Segment::Body& block) {
+    static const ops::Identity kIdentity;
+    add_items(block.items);
+    for (size_t i = 0; i < item.outputs.size(); ++i) {
+      add_call({&kIdentity, {&block.results[i], 1}, {&item.outputs[i], 1}, item.origin});
     }
   }
 
@@ -88,14 +95,14 @@ class Scheduler {
   }
 
   bool try_to_fold(const Call& call) {
-    std::vector<const Tensor*> inputs;
+    operands_.clear();
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       const auto* state = call.inputs[i] != kAbsent ? &schedule_.values[call.inputs[i]] : nullptr;
       if (state != nullptr && !state->known && call.op->use_of(i) != ops::Use::kShapeOnly)
         return false;
-      inputs.push_back(state != nullptr ? &state->tensor : nullptr);
+      operands_.push_back(state != nullptr ? &state->tensor : nullptr);
     }
-    std::vector<Tensor> results = ops::evaluate(*call.op, inputs, model_.cpu());
+    std::vector<Tensor> results = ops::evaluate(*call.op, operands_, model_.cpu());
     for (size_t i = 0; i < call.outputs.size(); ++i) {
       schedule_.values[call.outputs[i]] = {std::move(results[i]), true};
     }
@@ -105,7 +112,7 @@ class Scheduler {
   // A value may have been wanted only for its shape, or by a branch that was not taken.
   void drop_unread_calls() {
     std::vector<bool> read(schedule_.values.size(), false);
-    for (const ValueId result : model_.graph().body.results) read[result] = true;
+    for (const Segment::Output& output : segment_.outputs) read[output.value] = true;
     for (size_t i = schedule_.calls.size(); i-- > 0;) {
       Call& call = schedule_.calls[i];
       if (std::ranges::none_of(call.outputs, [&](ValueId v) -> bool { return read[v]; })) {
@@ -120,7 +127,9 @@ class Scheduler {
   }
 
   const Model& model_;
+  const Segment& segment_;
   Schedule schedule_;
+  std::vector<const Tensor*> operands_;
 };
 
 }  // namespace
@@ -135,8 +144,6 @@ const Tensor* Schedule::elements_of(const Call& call, size_t input) const {
   return &values[call.inputs[input]].tensor;
 }
 
-Schedule make_schedule(const Model& model, std::span<const Tensor* const> inputs) {
-  return Scheduler(model, inputs).finish();
-}
+Schedule make_schedule(const PlanRequest& request) { return Scheduler(request).finish(); }
 
 }  // namespace rush

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ops/op.h"
-#include "runtime/model.h"
+#include "runtime/planner.h"
 
 namespace rush {
 
@@ -24,14 +24,14 @@ struct Schedule {
     const Origin* origin;
   };
 
-  std::vector<ValueState> values;  // by ValueId
+  std::vector<ValueState> values;  // by the segment's numbers
   std::vector<Call> calls;
 
   const TensorType* type_of(const Call& call, size_t input) const;
   const Tensor* elements_of(const Call& call, size_t input) const;
 };
 
-// The inputs must have passed check_input. The result refers to the model.
-Schedule make_schedule(const Model& model, std::span<const Tensor* const> inputs);
+// The result refers to the model and the segment.
+Schedule make_schedule(const PlanRequest& request);
 
 }  // namespace rush

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/value.h"
+#include "runtime/executor.h"
 #include "runtime/model.h"
-#include "runtime/plan_cache.h"
 
 namespace rush {
 
@@ -16,57 +18,67 @@ namespace rush {
 // any failure.
 class Session {
  public:
-  struct Timing {
-    uint64_t start_ns = 0;
-    uint64_t duration_ns = 0;
-  };
-
   explicit Session(std::shared_ptr<const Model> model);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() = default;
 
   const Model& model() const { return *model_; }
 
   // Null removes a binding.
   void bind_input(std::string_view name, ValuePtr value);
   void bind_output(std::string_view name, ValuePtr value);
+  // Without an input, the output is no longer fed back.
+  void feed_back(std::string_view output, std::optional<std::string_view> input);
+  // Without a list, all are selected.
+  void select_outputs(std::optional<std::span<const std::string_view>> names);
   void prepare();
   void run();
   ValuePtr output(size_t index) const;
 
-  // Runs with these inputs instead of the bound ones.
+  // Runs with these inputs instead of the bound ones, for all outputs.
   ValuePtr call(std::string_view method, std::span<const ValuePtr> arguments, const Dict& keywords);
 
-  // The plan last prepared or run.
-  const Plan& plan() const;
+  // These two describe what was last prepared or run. A sequence or an optional has no shape.
+  const Trace& trace() const;
+  const TensorType& output_type(size_t index) const;
+
   void set_profiling(bool enabled) { profiling_ = enabled; }
-  // For each step, if that plan's latest run was profiled.
-  std::span<const Timing> timings() const { return timings_; }
+  // An empty one stops the observing. It changes neither the kernels nor the layouts. What is
+  // worked out while planning is not reported.
+  void set_observer(Observer observer);
 
  private:
-  void find_plan(std::span<const ValuePtr> inputs, std::span<const ValuePtr> outputs);
-  void check_bound_output(size_t index) const;
-  void execute(std::span<const ValuePtr> inputs, std::span<const ValuePtr> outputs);
-  void provide_result(size_t index);
-  void provide_memory();
-  void run_steps();
+  struct Feedback {
+    size_t input;
+    std::unique_ptr<GrowingCache> cache;  // null unless the output extends the input
+  };
+
+  Executor& executor_for(const std::vector<bool>& wanted);
+  void update_wanted();
+  void check_apart(size_t output) const;
+  void execute(Executor& executor, std::span<const ValuePtr> inputs,
+               std::span<const Outlet> outlets, std::span<ValuePtr> results);
+  void execute_bound(std::span<ValuePtr> results);
 
   std::shared_ptr<const Model> model_;
-  PlanCache plans_;
-  const Plan* plan_ = nullptr;
-  std::vector<ValuePtr> bound_inputs_;
-  std::vector<ValuePtr> bound_outputs_;
-  std::vector<ValuePtr> own_outputs_;
-  std::vector<ValuePtr> results_;  // of the latest run, if it succeeded
+  std::vector<ValuePtr> inputs_;
+  std::vector<Outlet> outlets_;
+  std::vector<std::optional<Feedback>> feedback_;  // by output
+  std::vector<bool> selected_;
+  std::vector<bool> wanted_;  // selected or fed back
 
-  // Kept between runs only so that a run need not allocate them.
-  std::vector<const Tensor*> inputs_;
-  std::vector<const Tensor*> outputs_;
-  std::vector<std::byte*> buffers_;
-
-  // The arena, then each thread's scratch. All plans share it.
-  std::shared_ptr<std::byte> memory_;
-  size_t memory_bytes_ = 0;
+  std::list<Executor> executors_;  // the latest used first
+  Observer observer_;
+  std::vector<uint64_t> repetitions_;
+  Workspace workspace_;
+  Trace trace_;
   bool profiling_ = false;
-  std::vector<Timing> timings_;
+
+  bool planned_ = false;
+  std::vector<TensorType> types_;
+  std::vector<ValuePtr> results_;  // of the latest run, if it succeeded
+  bool has_results_ = false;
 };
 
 }  // namespace rush

@@ -162,8 +162,10 @@ TEST_F(Planning, AChainNeedsTwoBuffersAndElementwiseStepsNeedNone) {
   for (int i = 0; i < 5; ++i) y = layer(y);
   for (int i = 0; i < 5; ++i) y = binary(net_, y, y, BinaryKind::kMax);
   const auto session = net_.check({layer(y, 1)});
-  EXPECT_EQ(session->plan().arena_bytes, 2 * net_.eager(x_).bytes());
-  EXPECT_EQ(std::ranges::count(session->plan().buffers, Buffer::Kind::kArena, &Buffer::kind), 5);
+  EXPECT_EQ(session->trace().plans()[0]->arena_bytes, 2 * net_.eager(x_).bytes());
+  EXPECT_EQ(
+      std::ranges::count(session->trace().plans()[0]->buffers, Buffer::Kind::kArena, &Buffer::kind),
+      5);
 }
 
 TEST_F(Planning, TheCallersInputIsNeverOverwritten) {

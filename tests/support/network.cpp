@@ -63,8 +63,8 @@ Tensor output_of(const Session& session, size_t index) {
 
 std::string kernels_of(const Session& session) {
   std::string names;
-  for (const Plan::Entry& entry : session.plan().steps) {
-    names.append(names.empty() ? "" : " ").append(entry.step.kernel);
+  for (const Trace::Row& row : session.trace().rows()) {
+    names.append(names.empty() ? "" : " ").append(row.entry->step.kernel);
   }
   return names;
 }

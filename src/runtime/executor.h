@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/program.h"
+#include "runtime/segment_runner.h"
+#include "runtime/trace.h"
+#include "runtime/workspace.h"
+
+namespace rush {
+
+// Runs the program for one selection of a model's outputs.
+class Executor {
+ public:
+  struct Run {
+    // Checked, and none missing that the program reads.
+    std::span<const ValuePtr> inputs;
+    std::span<const Outlet> outlets;  // may be empty
+    // Filled in for the selected outputs. Without `results` the last segment is only planned, and
+    // no outlet is written.
+    std::span<TensorType> types;
+    std::span<ValuePtr> results;
+    Workspace& workspace;
+    Trace& trace;
+    bool timed = false;
+  };
+
+  // `repetitions` counts the runs of each node that has any, by its first output.
+  Executor(const Model& model, std::vector<bool> selected, const Observer* observer,
+           std::span<uint64_t> repetitions);
+
+  const std::vector<bool>& selected() const { return selected_; }
+  bool reads_input(size_t index) const { return program_.reads_input[index]; }
+  size_t most_working_bytes() const;
+
+  void run(const Run& run);
+
+ private:
+  using Stage = Program::Stage;
+  struct StageState {
+    std::unique_ptr<SegmentRunner> runner;
+    // For a node between plans: its inputs, and a plan that only describes it.
+    std::vector<ValuePtr> inputs;
+    std::shared_ptr<Plan> description;
+  };
+
+  void add_states(const Program& program);
+  void run_main();
+  void run_stage(const Stage& stage, std::span<const Outlet> outlets);
+  const Plan& plan_segment(const Stage& stage, std::span<const Outlet> outlets);
+  void run_segment(const Stage& stage, std::span<const Outlet> outlets);
+  void run_dynamic(const Stage& stage);
+  void run_branch(const Stage& stage);
+  void run_loop(const Stage& stage);
+  void set_output(const Node& node, size_t index, ValuePtr value);
+  void release(const Program& program);
+  void abandon(const Program& program);
+
+  const Model& model_;
+  std::vector<bool> selected_;
+  const Observer* observer_;
+  std::span<uint64_t> repetitions_;
+  MainProgram program_;
+  std::vector<StageState> states_;
+  // By ValueId: the constants, and during a run whatever passes between stages.
+  std::vector<ValuePtr> values_;
+  const Run* run_ = nullptr;
+  Team* team_ = nullptr;
+};
+
+}  // namespace rush

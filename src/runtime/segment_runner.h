@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/growing_cache.h"
+#include "runtime/plan_cache.h"
+
+namespace rush {
+
+// Where one of the model's outputs is to go; with neither, into a new row-major tensor.
+struct Outlet {
+  ValuePtr bound;
+  GrowingCache* cache = nullptr;
+};
+
+// One segment in one session: its plans, and the memory of what it gives.
+class SegmentRunner {
+ public:
+  SegmentRunner(const Model& model, const Segment& segment, const Observer* observer);
+
+  // `values` goes by the graph's numbers, and `outlets` by the model's outputs; it may be empty.
+  const std::shared_ptr<const Plan>& plan(std::span<const ValuePtr> values,
+                                          std::span<const Outlet> outlets);
+  // After plan(): finds memory for the outputs, and returns the plan's buffers.
+  std::span<std::byte* const> place(std::span<const Outlet> outlets, std::byte* arena);
+  // After the plan's steps have run.
+  ValuePtr take_output(size_t index);
+  // Lets go of the outputs of a run that failed.
+  void abandon();
+
+  size_t most_working_bytes() const { return plans_.most_working_bytes(model_); }
+
+ private:
+  // Two, since a result is often the next run's input.
+  using Spares = std::array<ValuePtr, 2>;
+
+  const Outlet& outlet_of(size_t output, std::span<const Outlet> outlets) const;
+  ValuePtr provide(size_t output, const Outlet& outlet);
+
+  const Model& model_;
+  const Segment& segment_;
+  const Observer* observer_;
+  PlanCache plans_;
+  std::shared_ptr<const Plan> plan_;
+  std::vector<Spares> spares_;
+  std::vector<ValuePtr> outputs_;
+  // Kept between runs only so that a run need not allocate them.
+  std::vector<const Tensor*> inputs_;
+  std::vector<const Dims*> output_strides_;
+  std::vector<std::byte*> buffers_;
+};
+
+}  // namespace rush

@@ -1,0 +1,62 @@
+#include "runtime/trace.h"
+
+#include <chrono>
+
+namespace rush {
+namespace {
+
+uint64_t now_ns() {
+  const auto time = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(time).count();
+}
+
+}  // namespace
+
+void Trace::begin(size_t stage_count, bool timed) {
+  for (const size_t stage : order_) {
+    visits_[stage].plan = nullptr;
+    visits_[stage].timings.clear();
+  }
+  order_.clear();
+  rows_.clear();
+  visits_.resize(stage_count);
+  timed_ = timed;
+}
+
+void Trace::enter(size_t stage, const std::shared_ptr<const Plan>& plan) {
+  current_ = &visits_[stage];
+  if (!current_->plan) order_.push_back(stage);
+  current_->plan = plan;
+  if (!timed_) return;
+  const bool first = order_.size() == 1 && current_->timings.empty();
+  current_->timings.resize(plan->steps.size());
+  mark_ns_ = now_ns();
+  if (first) origin_ns_ = mark_ns_;
+}
+
+void Trace::time_step(size_t step) {
+  const uint64_t now = now_ns();
+  Timing& timing = current_->timings[step];
+  if (timing.duration_ns == 0) timing.start_ns = mark_ns_ - origin_ns_;
+  timing.duration_ns += now - mark_ns_;
+  mark_ns_ = now;
+}
+
+const std::vector<Trace::Row>& Trace::rows() const {
+  if (!rows_.empty()) return rows_;
+  for (const size_t stage : order_) {
+    const Visit& visit = visits_[stage];
+    for (size_t i = 0; i < visit.plan->steps.size(); ++i)
+      rows_.push_back({&visit.plan->steps[i], visit.timings.empty() ? Timing{} : visit.timings[i]});
+  }
+  return rows_;
+}
+
+std::vector<const Plan*> Trace::plans() const {
+  std::vector<const Plan*> plans;
+  plans.reserve(order_.size());
+  for (const size_t stage : order_) plans.push_back(visits_[stage].plan.get());
+  return plans;
+}
+
+}  // namespace rush

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace rush {
+
+// The steps of the latest run, in the order in which they first ran. Those of a loop stand once,
+// with the time of all its trips.
+class Trace {
+ public:
+  struct Timing {
+    uint64_t start_ns = 0;
+    uint64_t duration_ns = 0;
+  };
+  struct Row {
+    const Plan::Entry* entry;
+    Timing timing;
+  };
+  struct Visit {
+    std::shared_ptr<const Plan> plan;
+    std::vector<Timing> timings;  // empty unless they are taken
+  };
+
+  // Forgets the run before.
+  void begin(size_t stage_count, bool timed);
+  // Notes that a stage's steps are those of `plan`, and are about to run.
+  void enter(size_t stage, const std::shared_ptr<const Plan>& plan);
+  // Notes that a step of the stage last entered has just ended.
+  void step_done(size_t step) {
+    if (timed_) time_step(step);
+  }
+
+  // Made when first asked for.
+  const std::vector<Row>& rows() const;
+  std::vector<const Plan*> plans() const;
+
+ private:
+  void time_step(size_t step);
+
+  std::vector<Visit> visits_;  // by stage
+  std::vector<size_t> order_;
+  mutable std::vector<Row> rows_;
+  Visit* current_ = nullptr;
+  bool timed_ = false;
+  uint64_t origin_ns_ = 0;
+  uint64_t mark_ns_ = 0;
+};
+
+}  // namespace rush

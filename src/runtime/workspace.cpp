@@ -1,0 +1,26 @@
+#include "runtime/workspace.h"
+
+#include <utility>
+
+#include "base/memory.h"
+
+namespace rush {
+
+std::byte* Workspace::reserve(size_t bytes) {
+  if (memory_ && bytes <= bytes_) return memory_.get();
+  // Shapes that have grown once will again, and fresh pages are slow to touch. Those that stay
+  // untouched cost nothing.
+  const size_t size = std::exchange(bytes_, 0) > 0 ? bytes + bytes / 2 : bytes;
+  memory_ = nullptr;
+  memory_ = allocate(size);
+  bytes_ = size;
+  return memory_.get();
+}
+
+void Workspace::trim(size_t most_needed) {
+  if (most_needed >= bytes_ / 2) return;
+  memory_ = nullptr;
+  bytes_ = 0;
+}
+
+}  // namespace rush
