@@ -1,53 +1,125 @@
 """Which models there are and where their files lie. Importing this does not import PyTorch."""
 
-from dataclasses import dataclass
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+
+import numpy as np
+
+from bench.accuracy import Array
 
 ROOT = Path(__file__).resolve().parent.parent
 MODEL_DIR = ROOT / "build" / "models"
 INPUT_NAME = "image"
 EXPORTERS = ("legacy", "dynamo")
 SIZINGS = ("fixed", "dynamic")
+PUBLISHED = "published"
+"""Stands for an exporter, where a model's file is the one that the hub has."""
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     title: str
-    side: int
-    channels: int = 3
-    outputs: tuple[str, ...] = ("output",)
+    sizing: str = field(default="fixed", kw_only=True)
+    """Of the export that is timed."""
+    published_in: str | None = field(default=None, kw_only=True)
+    """A repository on the hub with someone else's export, as onnx/model.onnx."""
+    steps: int = field(default=0, kw_only=True)
+    """For a decoder, how many tokens it is asked for, starting from the saved inputs."""
 
     @property
-    def shape(self) -> tuple[int, int, int, int]:
-        """The shape of the input that is timed, and that a fixed export takes."""
-        return (1, self.channels, self.side, self.side)
+    def label(self) -> str:
+        return self.title
 
     @property
     def input_path(self) -> Path:
-        return MODEL_DIR / f"{self.name}.input.npy"
+        """The inputs that are timed, and that a fixed export takes, by name."""
+        return MODEL_DIR / f"{self.name}.input.npz"
 
     @property
     def expected_path(self) -> Path:
-        """PyTorch's outputs for the saved input, by name."""
+        """PyTorch's outputs for the saved inputs, by name and in order."""
         return MODEL_DIR / f"{self.name}.expected.npz"
+
+    def sources(self, exporters: Sequence[str]) -> Sequence[str]:
+        """Where its files come from. A published file is held beside both exporters'."""
+        return (PUBLISHED, *EXPORTERS) if self.published_in else exporters
 
     def onnx_path(self, exporter: str, sizing: str) -> Path:
         return MODEL_DIR / f"{self.name}.{exporter}.{sizing}.onnx"
 
 
+@dataclass(frozen=True)
+class ConvNet(Model):
+    """A network of bench/networks, with seeded weights."""
+
+    side: int
+    channels: int = 3
+    outputs: tuple[str, ...] = ("output",)
+
+    @property
+    def label(self) -> str:
+        return f"{self.title}, {self.side}²"
+
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return (1, self.channels, self.side, self.side)
+
+
+@dataclass(frozen=True)
+class Transformer(Model):
+    """A trained model from the hub."""
+
+    repository: str
+
+
 _SALIENCY_MAPS = ("fused", "side1", "side2", "side3", "side4", "side5", "side6")
 
-MODELS = {
+CONV_NETS = {
     model.name: model
     for model in (
-        Model("u2net", "U-2-Net", 320, outputs=_SALIENCY_MAPS),
-        Model("u2netp", "U-2-Netp", 320, outputs=_SALIENCY_MAPS),
-        Model("mobile_unet", "MobileNetV3 U-Net", 256),
-        Model("resnet18", "ResNet-18", 224),
-        Model("resnet18_conv_head", "ResNet-18, convolution head", 224),
-        Model("mobilenet_v2", "MobileNetV2", 224),
-        Model("style", "Style transfer", 256),
-        Model("super_resolution", "Super-resolution", 224, channels=1),
+        ConvNet("u2net", "U-2-Net", 320, outputs=_SALIENCY_MAPS),
+        ConvNet("u2netp", "U-2-Netp", 320, outputs=_SALIENCY_MAPS),
+        ConvNet("mobile_unet", "MobileNetV3 U-Net", 256),
+        ConvNet("resnet18", "ResNet-18", 224),
+        ConvNet("resnet18_conv_head", "ResNet-18, convolution head", 224),
+        ConvNet("mobilenet_v2", "MobileNetV2", 224),
+        ConvNet("style", "Style transfer", 256),
+        ConvNet("super_resolution", "Super-resolution", 224, channels=1),
     )
 }
+
+TRANSFORMERS = {
+    model.name: model
+    for model in (
+        Transformer(
+            "minilm",
+            "all-MiniLM-L6-v2, 128 tokens",
+            "sentence-transformers/all-MiniLM-L6-v2",
+            sizing="dynamic",
+            published_in="Xenova/all-MiniLM-L6-v2",
+        ),
+        Transformer("whisper_encoder", "Whisper-tiny encoder, 30 s", "openai/whisper-tiny"),
+        Transformer("vit", "ViT-B/16, 224²", "google/vit-base-patch16-224"),
+        Transformer(
+            "gpt2", "GPT-2, each token", "openai-community/gpt2", sizing="dynamic", steps=32
+        ),
+    )
+}
+
+MODELS: dict[str, Model] = {**CONV_NETS, **TRANSFORMERS}
+
+
+def export_apart(names: Sequence[str], exporter: str, sizing: str | None = None) -> None:
+    """Exports in another process, to keep PyTorch's threads and memory out of this one."""
+    choice = ["--models", *names, "--exporters", exporter]
+    choice += ["--sizings", sizing] if sizing else []
+    subprocess.run([sys.executable, "-m", "bench.export", *choice], cwd=ROOT, check=True)
+
+
+def read_arrays(path: Path) -> dict[str, Array]:
+    with np.load(path) as saved:
+        return dict(saved)

@@ -3,41 +3,99 @@
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from bench.accuracy import Array
-
-Runner = Callable[[dict[str, Array]], list[Array]]
+from bench.decoding import Runner, Step, by_hand, feedback, greedy
 
 
 @dataclass(frozen=True)
 class Engine:
     title: str
     package: str
-    loader: Callable[[ModuleType, Path, int], Runner]
+    loader: Callable[[ModuleType, Path, int], Any]
+    """Makes the engine's own kind of model, which the next two take."""
+    runner: Callable[[Any], Runner]
+    steppers: tuple[Callable[[Any], Step], ...]
+    """Its ways to carry a decoder's cache from one step to the next."""
 
     def module(self) -> ModuleType:
         """Imports on demand, so that a process that measures memory holds one engine only."""
         return importlib.import_module(self.package)
 
-    def load(self, path: Path, threads: int) -> Runner:
+    def open(self, path: Path, threads: int) -> Any:
         return self.loader(self.module(), path, threads)
 
+    def load(self, path: Path, threads: int) -> Runner:
+        return self.runner(self.open(path, threads))
 
-def _load_rushlight(rushlight: ModuleType, path: Path, threads: int) -> Runner:
-    run: Runner = rushlight.load(path, threads=threads).run
-    return run
+    def ways_to_run(self, path: Path, threads: int, steps: int) -> list[Runner]:
+        """With `steps`, each run decodes that many tokens and returns their logits."""
+        if not steps:
+            return [self.load(path, threads)]
+        model = self.open(path, threads)
+        return [partial(_decode, stepper(model), steps) for stepper in self.steppers]
 
 
-def _load_onnxruntime(onnxruntime: ModuleType, path: Path, threads: int) -> Runner:
+def _decode(step: Step, steps: int, feeds: dict[str, Array]) -> list[Array]:
+    return [greedy(step, feeds, steps)]
+
+
+def fed_back(model: Any) -> Step:
+    """The cache stays inside a session of Rushlight's."""
+    session = model.session()
+    for present, past in feedback(port.name for port in model.outputs).items():
+        session.feed_back(present, past)
+    return lambda feeds: session.run(feeds)[0]
+
+
+def _open_onnxruntime(onnxruntime: ModuleType, path: Path, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return lambda inputs: session.run(None, inputs)
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-RUSHLIGHT = Engine("Rushlight", "rushlight", _load_rushlight)
-ONNX_RUNTIME = Engine("ONNX Runtime", "onnxruntime", _load_onnxruntime)
+def _through_arrays(session: Any) -> Step:
+    return by_hand(partial(session.run, None), [port.name for port in session.get_outputs()])
+
+
+def _through_io_binding(session: Any) -> Step:
+    """The cache stays in ONNX Runtime's own values."""
+    outputs = [port.name for port in session.get_outputs()]
+    pairs = feedback(outputs)
+    binding = session.io_binding()
+
+    def step(feeds: dict[str, Array]) -> Array:
+        for name, array in feeds.items():
+            binding.bind_cpu_input(name, array)
+        for name in outputs:
+            binding.bind_output(name)  # anew, since its shape has changed
+        session.run_with_iobinding(binding)
+        results = dict(zip(outputs, binding.get_outputs(), strict=True))
+        for present, past in pairs.items():
+            binding.bind_ortvalue_input(past, results[present])
+        logits: Array = results["logits"].numpy()
+        return logits
+
+    return step
+
+
+RUSHLIGHT = Engine(
+    "Rushlight",
+    "rushlight",
+    loader=lambda rushlight, path, threads: rushlight.load(path, threads=threads),
+    runner=lambda model: model.run,
+    steppers=(fed_back,),
+)
+ONNX_RUNTIME = Engine(
+    "ONNX Runtime",
+    "onnxruntime",
+    loader=_open_onnxruntime,
+    runner=lambda session: partial(session.run, None),
+    steppers=(_through_io_binding, _through_arrays),
+)
 ENGINES = (RUSHLIGHT, ONNX_RUNTIME)

@@ -5,87 +5,137 @@ A file is made only if it is missing, or if the networks or PyTorch have changed
 
 import argparse
 import hashlib
+import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import metadata
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-from torch import nn
+import torch
+from huggingface_hub import hf_hub_download
+from torch import Tensor, nn
 
-from bench import networks
-from bench.catalog import EXPORTERS, INPUT_NAME, MODEL_DIR, MODELS, SIZINGS, Model
+from bench import decoding, networks
+from bench.accuracy import Array
+from bench.catalog import (
+    EXPORTERS,
+    INPUT_NAME,
+    MODEL_DIR,
+    MODELS,
+    PUBLISHED,
+    SIZINGS,
+    ConvNet,
+    Model,
+    Transformer,
+)
+from bench.networks import hub
 from bench.networks.seeding import pictures
-from bench.pytorch import export_onnx, run_eager
+from bench.pytorch import Axes, export_onnx, run_eager
+
+_PACKAGES = ("torch", "torchvision", "onnxscript", "transformers")
+
+
+@dataclass(frozen=True)
+class _Subject:
+    network: nn.Module
+    inputs: dict[str, Tensor]
+    outputs: Sequence[str]
+    traced: dict[str, Tensor]
+    """The inputs of a dynamic export, and in `axes` what it leaves free."""
+    axes: bool | Axes
+
+    def run(self, feeds: dict[str, Array]) -> list[Array]:
+        return run_eager(self.network, *(torch.from_numpy(feeds[name]) for name in self.inputs))
 
 
 @lru_cache(maxsize=1)
-def network_of(model: Model) -> nn.Module:
+def _subject(model: Model) -> _Subject:
     """Keeps the latest network, since building one runs it to calibrate its batch norms."""
-    return networks.build(model)
+    if isinstance(model, Transformer):
+        wrapper, inputs = hub.load(model)
+        return _Subject(wrapper, inputs, wrapper.outputs, wrapper.traced, wrapper.axes)
+    assert isinstance(model, ConvNet)
+    inputs = {INPUT_NAME: pictures(model.shape)}
+    return _Subject(networks.build(model), inputs, model.outputs, inputs, axes=True)
+
+
+def network_of(model: Model) -> nn.Module:
+    return _subject(model).network
 
 
 def ensure_onnx(model: Model, exporter: str, sizing: str) -> Path:
     """Returns the path of an export that is up to date."""
     _discard_if_stale(model)
     path = model.onnx_path(exporter, sizing)
-    if not path.exists():
-        with _making(path) as draft:
+    if path.exists():
+        return path
+    with making(path) as draft:
+        if exporter == PUBLISHED:
+            assert model.published_in
+            shutil.copyfile(hf_hub_download(model.published_in, "onnx/model.onnx"), draft)
+        else:
+            subject = _subject(model)
+            dynamic = sizing == "dynamic" and subject.axes
+            inputs = subject.traced if dynamic else subject.inputs
             export_onnx(
-                network_of(model),
-                {INPUT_NAME: pictures(model.shape)},
-                draft,
-                exporter,
-                dynamic=sizing == "dynamic",
-                outputs=model.outputs,
+                subject.network, inputs, draft, exporter, dynamic=dynamic, outputs=subject.outputs
             )
     return path
 
 
 def ensure_reference(model: Model) -> None:
-    """Brings the saved input, and PyTorch's outputs for it, up to date."""
+    """Brings the saved inputs, and PyTorch's outputs for them, up to date."""
     _discard_if_stale(model)
     if model.input_path.exists() and model.expected_path.exists():
         return
-    image = pictures(model.shape)
-    with _making(model.expected_path) as draft:
-        outputs = dict(zip(model.outputs, run_eager(network_of(model), image), strict=True))
-        np.save(draft.with_name(model.input_path.name), image.numpy())
+    subject = _subject(model)
+    feeds = {name: tensor.numpy() for name, tensor in subject.inputs.items()}
+    with making(model.expected_path) as draft:
+        if model.steps:
+            step = decoding.by_hand(subject.run, subject.outputs)
+            outputs = {"logits": decoding.greedy(step, feeds, model.steps)}
+        else:
+            outputs = dict(zip(subject.outputs, subject.run(feeds), strict=True))
+        np.savez(draft.with_name(model.input_path.name), allow_pickle=False, **feeds)
         np.savez(draft, allow_pickle=False, **outputs)
 
 
 @contextmanager
-def _making(path: Path) -> Iterator[Path]:
+def making(path: Path) -> Iterator[Path]:
     """Yields a draft of `path`. It moves into place only when whole, after any file beside it."""
     start = time.perf_counter()
-    with tempfile.TemporaryDirectory(dir=MODEL_DIR) as folder:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / path.name
         yield draft
         for file in sorted(draft.parent.iterdir(), key=lambda file: file == draft):
-            file.replace(MODEL_DIR / file.name)
+            file.replace(path.with_name(file.name))
     print(f"{path.name}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
 
 
 def _discard_if_stale(model: Model) -> None:
     stamp = MODEL_DIR / f"{model.name}.stamp"
-    fingerprint = _fingerprint(model)
-    if stamp.exists() and stamp.read_text() == fingerprint:
+    current = fingerprint(repr(model))
+    if stamp.exists() and stamp.read_text() == current:
         return
     MODEL_DIR.mkdir(parents=True, exist_ok=True)
-    for exporter, sizing in product(EXPORTERS, SIZINGS):
+    for exporter, sizing in product(model.sources(EXPORTERS), SIZINGS):
         model.onnx_path(exporter, sizing).unlink(missing_ok=True)
     model.expected_path.unlink(missing_ok=True)
-    stamp.write_text(fingerprint)
+    stamp.write_text(current)
 
 
-def _fingerprint(model: Model) -> str:
-    versions = [metadata.version(name) for name in ("torch", "torchvision", "onnxscript")]
-    digest = hashlib.sha256(repr((model, versions)).encode())
+def fingerprint(recipe: str) -> str:
+    """Changes with `recipe`, with the networks and with the packages that export them."""
+    versions = [metadata.version(name) for name in _PACKAGES]
+    digest = hashlib.sha256(repr((recipe, versions)).encode())
     package = Path(__file__).parent
     for source in (package / "pytorch.py", *sorted(package.glob("networks/*.py"))):
         digest.update(source.read_bytes())
@@ -96,12 +146,13 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.export", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--exporters", nargs="+", choices=EXPORTERS, default=EXPORTERS)
-    parser.add_argument("--sizings", nargs="+", choices=SIZINGS, default=SIZINGS)
+    parser.add_argument("--sizings", nargs="+", choices=SIZINGS, help="default: the one timed")
     arguments = parser.parse_args(argv)
-    for name in arguments.models:
-        ensure_reference(MODELS[name])
-        for exporter, sizing in product(arguments.exporters, arguments.sizings):
-            ensure_onnx(MODELS[name], exporter, sizing)
+    for model in (MODELS[name] for name in arguments.models):
+        ensure_reference(model)
+        sizings = arguments.sizings or [model.sizing]
+        for source, sizing in product(model.sources(arguments.exporters), sizings):
+            ensure_onnx(model, source, sizing)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,10 @@ from torch import Tensor, nn
 
 from bench.accuracy import Array
 
-_DYNAMIC_AXES = {0: "batch", 2: "height", 3: "width"}
+Axes = Mapping[str, dict[int, str]]
+"""For each input by name, the names of the dimensions that are left free."""
+
+_PICTURE_AXES = {0: "batch", 2: "height", 3: "width"}
 
 
 def run_eager(network: nn.Module, *inputs: Tensor) -> list[Array]:
@@ -26,23 +29,33 @@ def export_onnx(
     path: Path,
     exporter: str,
     *,
-    dynamic: bool = False,
+    dynamic: bool | Axes = False,
     outputs: Sequence[str] = (),
+    opset: int | None = None,
 ) -> None:
     """Leaves the exporter's defaults alone, so "dynamo" writes the weights to `path`.data.
 
-    `dynamic` frees the batch, height and width of every input.
+    `dynamic=True` frees the batch, height and width of every input. torch.export takes a dimension
+    of one for a constant, so any that `dynamic` names must be larger in `inputs`.
     """
+    if dynamic is True:
+        dynamic = dict.fromkeys(inputs, _PICTURE_AXES)
+        if exporter == "dynamo":
+            inputs = {name: torch.cat((example, example)) for name, example in inputs.items()}
+
     examples = tuple(inputs.values())
     options: dict[str, Any] = {}
     if dynamic and exporter == "dynamo":
-        # torch.export takes a dimension of one for a constant.
-        examples = tuple(torch.cat((example, example)) for example in examples)
-        options["dynamic_shapes"] = tuple(_DYNAMIC_AXES for _ in inputs)
+        shapes: Any = torch.export.ShapesCollection  # which has no annotations
+        free = shapes()
+        for name, axes in dynamic.items():
+            free[inputs[name]] = axes
+        options["dynamic_shapes"] = free.dynamic_shapes(network, examples)
     elif dynamic:
-        options["dynamic_axes"] = dict.fromkeys(inputs, _DYNAMIC_AXES)
+        options["dynamic_axes"] = dynamic
 
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnxscript"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # chiefly that the legacy exporter is deprecated
         torch.onnx.export(
@@ -51,6 +64,7 @@ def export_onnx(
             path,
             input_names=list(inputs),
             output_names=list(outputs),
+            opset_version=opset,
             dynamo=exporter == "dynamo",
             verbose=False,
             **options,

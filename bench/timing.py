@@ -25,6 +25,12 @@ def interleaved_medians(rivals: Sequence[Callable[[], object]], seconds: float) 
     return [statistics.median(its_times) for its_times in times]
 
 
+def seconds_for(function: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
 def _time_round(run: Callable[[], object]) -> list[float]:
     run()  # untimed: it wakes the workers and refills the caches that the rival emptied
     times: list[float] = []

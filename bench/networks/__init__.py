@@ -1,11 +1,11 @@
-"""The catalog's models in PyTorch."""
+"""The catalog's convolutional networks in PyTorch."""
 
 from collections.abc import Callable
 
 from torch import nn
 from torchvision import models
 
-from bench.catalog import Model
+from bench.catalog import ConvNet
 from bench.networks.conv_head import with_conv_head
 from bench.networks.mobile_unet import MobileUNet
 from bench.networks.seeding import seeded
@@ -24,7 +24,7 @@ _ARCHITECTURES: dict[str, Callable[[], nn.Module]] = {
 }
 
 
-def build(model: Model) -> nn.Module:
+def build(model: ConvNet) -> nn.Module:
     """Returns the network in evaluation mode, with the same weights at every call."""
     if model.name == "resnet18_conv_head":
         return with_conv_head(seeded(models.resnet18, model.shape))

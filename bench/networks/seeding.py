@@ -13,7 +13,7 @@ from torch import Tensor, nn
 _WEIGHT_SEED = 1
 _CALIBRATION_SEED = 2
 _CALIBRATION_BATCH = 2
-_NORMS = (nn.BatchNorm2d, nn.InstanceNorm2d, nn.GroupNorm, nn.LayerNorm)
+_NORMS = (nn.BatchNorm2d, nn.BatchNorm3d, nn.InstanceNorm2d, nn.GroupNorm, nn.LayerNorm)
 
 
 def pictures(shape: Sequence[int], seed: int = 0) -> Tensor:
@@ -38,7 +38,7 @@ def seeded(architecture: Callable[[], nn.Module], shape: Sequence[int]) -> nn.Mo
 
 
 def _draw_weights(layer: nn.Module) -> None:
-    if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+    if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose2d | nn.Linear):
         layer.weight.normal_(std=1 / math.sqrt(layer.weight[0].numel()))
         if layer.bias is not None:
             layer.bias.normal_(std=0.1)
@@ -49,7 +49,8 @@ def _draw_weights(layer: nn.Module) -> None:
 
 def _calibrate(network: nn.Module, batch: Tensor) -> None:
     """Sets every batch norm's running statistics to those of its input."""
-    norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm2d)]
+    kinds = (nn.BatchNorm2d, nn.BatchNorm3d)
+    norms = [layer for layer in network.modules() if isinstance(layer, kinds)]
     if not norms:
         return
     network.eval()

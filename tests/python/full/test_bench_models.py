@@ -1,11 +1,11 @@
-"""Every benchmark model, from both exporters, at several sizes, batches and thread counts."""
+"""Every convolutional benchmark model, from both exporters, at several sizes and batches."""
 
 import numpy as np
 import pytest
 
 import rushlight
 from bench.accuracy import TOLERANCE, relative_error
-from bench.catalog import INPUT_NAME, MODELS
+from bench.catalog import CONV_NETS, INPUT_NAME
 from bench.export import ensure_onnx, network_of
 from bench.networks.seeding import pictures
 from bench.networks.u2net import u2net, u2netp
@@ -15,9 +15,9 @@ ODD_SIZES = [(193, 257), (67, 45)]
 BATCHES = [1, 3]
 
 
-@pytest.fixture(scope="module", params=MODELS)
+@pytest.fixture(scope="module", params=CONV_NETS)
 def model(request):
-    return MODELS[request.param]
+    return CONV_NETS[request.param]
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,6 @@ def test_u2net_has_the_published_number_of_parameters(architecture, millions):
 def test_both_heads_of_resnet18_give_one_answer():
     image = pictures((2, 3, 64, 64))
     linear, convolution = (
-        run_eager(network_of(MODELS[name]), image) for name in ("resnet18", "resnet18_conv_head")
+        run_eager(network_of(CONV_NETS[name]), image) for name in ("resnet18", "resnet18_conv_head")
     )
     assert relative_error(convolution, linear) < 1e-5
