@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 
 tools=$PWD/build/tools
 PATH=$tools/bin:$PATH
-llvm=19
+llvm=22
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
@@ -105,13 +105,17 @@ ensure_python() {
     fail "the tests need Python 3.11 or later, with headers and venv. Name one: make PYTHON=..."
 }
 
+has_sanitizers() {
+  [ -f "$(clang-$llvm -print-file-name=include/sanitizer/asan_interface.h 2>/dev/null)" ]
+}
+
 ensure_llvm() {
-  has clang-format-$llvm && has clang-tidy-$llvm && return
-  install_packages "clang-format-$llvm clang-tidy-$llvm" llvm@$llvm
+  has clang-format-$llvm && has clang-tidy-$llvm && has_sanitizers && return
+  install_packages "clang-$llvm clang-format-$llvm clang-tidy-$llvm libclang-rt-$llvm-dev" llvm@$llvm
   has clang-tidy-$llvm && return
   # Homebrew keeps a numbered LLVM off the PATH.
   mkdir -p "$tools/bin"
-  for program in clang-format clang-tidy; do
+  for program in clang clang++ clang-format clang-tidy; do
     ln -sf "$(brew --prefix llvm@$llvm)/bin/$program" "$tools/bin/$program-$llvm"
   done
 }

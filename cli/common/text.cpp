@@ -21,7 +21,7 @@ std::string with_prefix(uint64_t amount, std::string_view unit) {
   if (amount < 1000) return fmt::format("{} {}", amount, unit);
   double scaled = static_cast<double>(amount) / 1000;
   size_t prefix = 0;
-  for (; scaled >= 999.5; scaled /= 1000) ++prefix;
+  for (; scaled >= 999.5; ++prefix) scaled /= 1000;
   return fmt::format("{:.3g} {}{}", scaled, kPrefixes.at(prefix), unit);
 }
 
