@@ -13,6 +13,8 @@ target_compile_definitions(rushlight_cli PRIVATE
 target_link_libraries(rushlight_cli PUBLIC rush::fmt rush::cli11 rush::json rush::stb
                                            $<$<BOOL:${WIN32}>:psapi>)
 rush_enable_warnings(rushlight_cli)
+# Its macros configure stb's headers, which it must be the first to read.
+set_property(SOURCE picture/stb.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
   # CLI11 and nlohmann-json take long to optimise, and no time goes to them.
   set_property(SOURCE arguments.cpp reports/json.cpp PROPERTY COMPILE_OPTIONS -O0)

@@ -53,6 +53,18 @@ if(RUSH_SANITIZE)
   add_link_options(-fsanitize=${RUSH_SANITIZE})
 endif()
 
+# With CMAKE_UNITY_BUILD, each folder of src/ is compiled as one file, and so is each other target.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+function(rush_unify_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH path "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+    string(REGEX MATCH "^[^/]+" folder "${path}")
+    set_property(SOURCE "${source}" PROPERTY UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 # Turns on the warnings that the project's own code is held to.
 function(rush_enable_warnings target)
   if(MSVC)

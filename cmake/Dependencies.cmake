@@ -40,6 +40,7 @@ function(_rush_source_library name root)
   add_library(rush_${name} STATIC EXCLUDE_FROM_ALL ${arg_SOURCES})
   target_include_directories(rush_${name} SYSTEM PUBLIC ${arg_INCLUDES})
   target_compile_options(rush_${name} PRIVATE $<IF:$<BOOL:${MSVC}>,/w,-w>)
+  set_target_properties(rush_${name} PROPERTIES UNITY_BUILD OFF)
   add_library(rush::${name} ALIAS rush_${name})
 endfunction()
 

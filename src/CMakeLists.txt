@@ -12,6 +12,7 @@ target_include_directories(rushlight_engine PUBLIC
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
 target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
 rush_enable_warnings(rushlight_engine)
+rush_unify_by_folder(rushlight_engine)
 
 set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
              RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
