@@ -8,7 +8,10 @@ TORCH_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight/torch-env
 
 RELEASE := build/release
 VENV := build/venv
+LLVM := 22
 TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
+WITH_TORCH := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON)
+PYTEST := $(VENV)/bin/python -m pytest --ignore tests/python/full --ignore tests/python/models
 CXX_FILES = $(shell find include src cli bindings examples tests \
               -name '*.c' -o -name '*.cpp' -o -name '*.h' -o -name '*.hpp')
 
@@ -27,8 +30,8 @@ CTEST := env ctest --output-on-failure --no-tests=error --test-dir
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-full test-sanitize test-arm64 bench lint format clean \
-        toolchain configure-all build-all torch-env
+.PHONY: help build demo test test-full test-models test-sanitize test-arm64 bench bench-scaling \
+        lint format clean toolchain configure-all build-all python-package torch-env
 MAKEFLAGS += --no-print-directory
 
 help: ## List the targets
@@ -46,12 +49,14 @@ demo: build ## Enlarge a photograph three times with a trained network
 test: build-all ## Run the C++ and Python tests; needs neither PyTorch nor a model hub
 	@scripts/ensure.sh pkg-config
 	$(CTEST) $(RELEASE)
-	$(VENV)/bin/python -m pytest --ignore tests/python/full -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-full: test torch-env ## Add the tests against PyTorch and hub models, and `pip install`
-	$(VENV)/bin/python -m pytest --ignore tests/python/full -m slow
-	PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON) -m pytest tests/python/full \
-	  tests/python/binding/test_torch.py
+	$(PYTEST) -m slow
+	$(WITH_TORCH) -m pytest tests/python/full tests/python/binding/test_torch.py
+
+test-models: python-package torch-env ## Run real models, which take 2 GB from the hub
+	$(WITH_TORCH) -m pytest tests/python/models
 
 test-sanitize: toolchain ## Run the C++ tests under AddressSanitizer and UBSan
 	$(CONFIGURE) build/sanitize -DRUSH_BUILD_TESTS=ON -DRUSH_SANITIZE=address,undefined
@@ -65,14 +70,17 @@ test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them unde
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
 
-bench: configure-all torch-env ## Time the reference models beside ONNX Runtime
-	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_python
-	PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON) -m bench.compare
+bench: python-package torch-env ## Time the reference models beside ONNX Runtime
+	$(WITH_TORCH) -m bench.compare
+
+bench-scaling: python-package torch-env ## Measure the cost of new shapes and of large graphs
+	$(WITH_TORCH) -m bench.shapes
+	$(WITH_TORCH) -m bench.graph_size
 
 # mypy reads PyTorch's own annotations to check bench/.
 lint: configure-all torch-env ## Check formatting, layering, types and clang-tidy's rules
 	@scripts/ensure.sh llvm
-	@echo clang-format && clang-format-19 --dry-run --Werror $(CXX_FILES)
+	@echo clang-format && clang-format-$(LLVM) --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/python scripts/check_layers.py
@@ -81,7 +89,7 @@ lint: configure-all torch-env ## Check formatting, layering, types and clang-tid
 
 format: $(VENV)/installed ## Reformat all code in place
 	@scripts/ensure.sh llvm
-	@echo clang-format && clang-format-19 -i $(CXX_FILES)
+	@echo clang-format && clang-format-$(LLVM) -i $(CXX_FILES)
 	$(VENV)/bin/ruff check --quiet --select I --fix
 	$(VENV)/bin/ruff format
 
@@ -97,6 +105,9 @@ configure-all: toolchain $(VENV)/installed
 
 build-all: configure-all
 	$(CMAKE) --build $(RELEASE)
+
+python-package: configure-all
+	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_python
 
 torch-env: $(VENV)/installed
 	@scripts/torch_env.sh "$(TORCH_ENV)" $(VENV)/bin/python
