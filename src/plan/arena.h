@@ -18,7 +18,8 @@ struct ArenaLayout {
   size_t bytes = 0;
 };
 
-// Places the largest first, each at the lowest offset that is free for its whole life.
+// Places the largest first, each at the lowest offset that is free for its whole life. Where very
+// many are alive at once, it places them in the order of time instead, which is quick.
 ArenaLayout lay_out_arena(std::span<const Lifetime> blocks);
 
 }  // namespace rush

@@ -51,7 +51,8 @@ TEST(Arena, BlocksAliveTogetherNeverOverlap) {
   for (uint32_t seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    std::vector<Lifetime> blocks(random.between(0, 30));
+    // Some have enough to be placed in the order of time.
+    std::vector<Lifetime> blocks(seed % 20 == 0 ? 600 : random.between(0, 30));
     for (Lifetime& block : blocks) {
       block.bytes = random.between(0, 1000);
       block.first = random.between(0, 20);
