@@ -8,6 +8,9 @@ size_t optimise(Graph& graph, const ops::Cpu& cpu) {
   fold_constants(graph, cpu);
   if (!cpu.plain) {
     recognise_activations(graph);
+    recognise_gelu(graph);
+    recognise_norms(graph);
+    recognise_attention(graph);
     fold_channel_constants(graph);
     fuse_padding(graph);
     fuse_epilogues(graph);

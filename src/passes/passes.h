@@ -14,6 +14,11 @@ void fold_constants(Graph& graph, const ops::Cpu& cpu);
 void remove_dead_nodes(Graph& graph);
 // Turns bounds by constants into clamps, and x * sigmoid(x) and its kin into one function.
 void recognise_activations(Graph& graph);
+void recognise_gelu(Graph& graph);
+// Layer norms and RMS norms that are spelled out as means and roots.
+void recognise_norms(Graph& graph);
+// Two products with a softmax between them.
+void recognise_attention(Graph& graph);
 // Folds batch norms, and products and sums with a constant for each channel, into the convolution
 // or matrix product before them.
 void fold_channel_constants(Graph& graph);

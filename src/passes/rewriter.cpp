@@ -20,7 +20,7 @@ void Rewriter::sweep(const std::function<void(Node&)>& visit) {
 }
 
 Node* Rewriter::producer(ValueId value) const {
-  // Values added during the sweep are constants.
+  // Values added during the sweep are constants, or lie within a fused node.
   return value != kAbsent && value < std::ssize(producers_) ? producers_[value] : nullptr;
 }
 

@@ -17,7 +17,9 @@ class Rewriter {
 
   // The node of the same block that makes `value`, if there is one.
   Node* producer(ValueId value) const;
-  // The same, but only if nothing else reads `value`, so that it is free to disappear.
+  // How often a value that has a producer was read when the sweep began.
+  int uses(ValueId value) const { return uses_[value]; }
+  // The same producer, but only if nothing else reads `value`, so that it is free to disappear.
   Node* sole_producer(ValueId value) const;
   template <class T>
   T* sole_producer_as(ValueId value) const {

@@ -11,6 +11,7 @@
 #include "ops/pool.h"
 #include "ops/reduce.h"
 #include "ops/resize.h"
+#include "ops/views.h"
 #include "rushlight/rushlight.hpp"
 #include "support/layers.h"
 
@@ -73,6 +74,21 @@ TEST(Allocation, NoneThroughTheCApiEvenWhileFramesOfTwoSizesAlternate) {
   };
   EXPECT_GT(allocations_in(run_both), 0);
   EXPECT_EQ(allocations_in(run_both), 0);
+}
+
+TEST(Allocation, NoneAcrossSegmentsWhileAStateIsFedBack) {
+  Network net;
+  const ValueId state = relu(net, net.input(floats({1, 2, 3, 4}, {4})));
+  const ValueId shape = binary(net, net.input(Tensor::list(Dims{1, 1})), net.list({1, 1}));
+  const auto session = net.load({state, net.add<ops::Reshape>({state, shape}, false)});
+  session->feed_back("y0", "x0");
+  const std::function<void()> run_twice = [&] {
+    session->run();
+    session->run();
+  };
+  EXPECT_GT(allocations_in(run_twice), 0);
+  EXPECT_EQ(allocations_in(run_twice), 0);
+  EXPECT_EQ(session->trace().plans().size(), 2);
 }
 
 TEST(Allocation, NoneInAnyKindOfStep) {

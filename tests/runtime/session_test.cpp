@@ -123,5 +123,65 @@ TEST(Session, AnIndexFromTheDataIsChecked) {
   EXPECT_TRUE(is_identical(output_of(*session), floats({3, 1})));
 }
 
+class Caches : public testing::Test {
+ protected:
+  void SetUp() override {
+    const ValueId past = net_.input(floats({1, 2}, {2, 1}));
+    session_ = net_.load({net_.add<ops::Concat>({past, net_.input(floats({3, 4}, {2, 1}))}, 1)});
+    session_->feed_back("y0", "x0");
+  }
+
+  ValuePtr append(float top, float bottom) {
+    session_->bind_input("x1", make_value(floats({top, bottom}, {2, 1})));
+    session_->run();
+    return session_->output(0);
+  }
+
+  Network net_;
+  std::unique_ptr<Session> session_;
+};
+
+TEST_F(Caches, GrowInPlace) {
+  const ValuePtr first = append(3, 4);
+  const ValuePtr second = append(5, 6);
+  EXPECT_EQ(first->as<Tensor>()->data(), second->as<Tensor>()->data());
+  EXPECT_TRUE(is_identical(*first->as<Tensor>(), floats({1, 3, 2, 4}, {2, 2})));
+  EXPECT_TRUE(is_identical(*second->as<Tensor>(), floats({1, 3, 5, 2, 4, 6}, {2, 3})));
+}
+
+TEST_F(Caches, CanGoBackWithoutHarmToALaterStateThatIsHeld) {
+  const ValuePtr earlier = append(3, 4);
+  const ValuePtr later = append(5, 6);
+  session_->bind_input("x0", earlier);
+  EXPECT_TRUE(is_identical(*append(7, 8)->as<Tensor>(), floats({1, 3, 7, 2, 4, 8}, {2, 3})));
+  EXPECT_TRUE(is_identical(*later->as<Tensor>(), floats({1, 3, 5, 2, 4, 6}, {2, 3})));
+}
+
+TEST_F(Caches, AreNotAdvancedByPreparing) {
+  append(3, 4);
+  session_->prepare();
+  EXPECT_EQ(session_->output_type(0).shape, (Dims{2, 3}));
+  EXPECT_TRUE(is_identical(*append(5, 6)->as<Tensor>(), floats({1, 3, 5, 2, 4, 6}, {2, 3})));
+}
+
+TEST_F(Caches, CannotAlsoBeBound) {
+  EXPECT_THAT([&] { session_->bind_output("y0", make_value(floats({0}))); },
+              ThrowsMessage<Error>(HasSubstr("both bound and fed back")));
+}
+
+TEST(Stages, PreparingFindsAShapeThatDependsOnDataAndWritesNoBoundOutput) {
+  Network net;
+  const ValueId x = relu(net, net.input(floats({3, 2}, {2})));
+  const ValueId shape = net.add<ops::Cast>({x}, DType::kInt64);
+  const auto session = net.load({x, net.add<ops::Expand>({x, shape})});
+  const Tensor bound = floats({0, 0}, {2});
+  session->bind_output("y0", make_value(bound));
+  session->prepare();
+  EXPECT_EQ(session->output_type(1).shape, (Dims{3, 2}));
+  EXPECT_TRUE(is_identical(bound, floats({0, 0}, {2})));
+  session->run();
+  EXPECT_TRUE(is_identical(output_of(*session, 1), floats({3, 2, 3, 2, 3, 2}, {3, 2})));
+}
+
 }  // namespace
 }  // namespace rush::test

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/simd/attention.h"
 #include "kernels/simd/blend.h"
 #include "kernels/simd/channelwise.h"
 #include "kernels/simd/elementwise.h"
@@ -36,6 +37,7 @@ consteval KernelSet make_kernel_set(const char* name) {
       .scale_shift = scale_shift<V>,
       .softmax = softmax<V>,
       .layer_norm = layer_norm<V>,
+      .attention = attention<V>,
   };
 }
 

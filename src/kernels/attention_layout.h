@@ -1,0 +1,18 @@
+#pragma once
+
+// The sizes that attention's kernel and its caller agree on. Plain data alone: see kernel_set.h.
+
+#include "kernels/kernel_set.h"
+
+namespace rush::kernels {
+
+// Keys are taken this many at a time; the register tiles' heights and the vectors divide it.
+inline constexpr int kAttentionKeys = 120;
+// The most queries in a block, which share the cost of turning the values.
+inline constexpr int kAttentionQueries = 8 * kPanel;
+
+// The scratch holds, in floats: kAttentionQueries * (D + E + 2) for the queries, their sums, their
+// largest scores and their totals, then kAttentionKeys * (kPanel + E) for the scores and values.
+inline constexpr int kAttentionStatistics = 2;
+
+}  // namespace rush::kernels

@@ -1,0 +1,314 @@
+#pragma once
+
+// Attention that streams over the keys, with a running largest score and a running total.
+//
+// The lanes run along the queries, and everything is computed transposed: scores = keys x queries^T
+// and sums = values^T x weights. The keys are then read where they lie, the scores come out as a
+// packed panel for the second product, and the softmax needs no sum across lanes.
+
+#include <cfloat>
+
+#include "kernels/attention_layout.h"
+#include "kernels/simd/elementwise.h"
+#include "kernels/simd/reduce.h"
+#include "kernels/simd/register_tile.h"
+
+namespace rush::kernels::simd {
+
+// Up to this many queries would leave most lanes empty, and are taken one by one.
+inline constexpr int kMostLoneQueries = 3;
+
+// A panel of queries, each column one of them.
+struct QueryPanel {
+  int64_t first;
+  int64_t count;
+  float* queries;  // [D][kPanel]
+  float* sums;     // [E][kPanel]
+  // Never below the lowest finite number, so that a score of -inf less this is not NaN.
+  float* largest;
+  float* totals;
+};
+
+template <class V>
+RUSH_INLINE V capped(V score, float soft_cap) {
+  return V::splat(soft_cap) * tanh(score / V::splat(soft_cap));
+}
+
+template <class V>
+RUSH_INLINE V normalised(V sum, V total, const AttentionBlock& block) {
+  const V zero = V::splat(0);
+  const V result = sum / total;
+  // The largest score adds 1, so a smaller total is 0 or NaN.
+  const V half = V::splat(0.5F);
+  if (block.zero_if_nan) return if_less(half, total, result, zero);
+  return block.zero_if_blind ? if_less(total, half, zero, result) : result;
+}
+
+// target[row] = factors * target[row] + rows[row] x panel; without factors nothing is kept.
+template <class V, int R, int N>
+RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, const float* panel,
+                             const float* factors, float* target) {
+  for (; tiles > 0; --tiles, row += R) {
+    RegisterTile<V, R, N> tile;
+    const auto place = [&](int i) { return target + (row + i / N) * kPanel + i % N * V::kLanes; };
+    RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] = V::splat(0);
+    const float* from[R];
+    RUSH_UNROLL for (int r = 0; r < R; ++r) from[r] = rows.data + (row + r) * rows.stride;
+    tile.accumulate(from, 0, rows.columns, panel, [](ptrdiff_t, const float*) {});
+    if (factors != nullptr) {
+      RUSH_UNROLL for (int i = 0; i < R * N; ++i) {
+        tile.sums[i] =
+            fma(V::load(place(i), kAll), V::load(factors + i % N * V::kLanes, kAll), tile.sums[i]);
+      }
+    }
+    RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i].store(place(i), kAll);
+  }
+}
+
+template <class V>
+RUSH_KERNEL void multiply_panel(const Rows& rows, const float* panel, int64_t width,
+                                const float* factors, float* target) {
+  for_register_tiles<V>(rows.rows, width, [&](auto r, auto n, int64_t row, int64_t tiles) {
+    panel_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(rows, row, tiles, panel, factors,
+                                                             target);
+  });
+}
+
+template <class V>
+RUSH_INLINE void transpose_rows(const Rows& rows, float* target, ptrdiff_t target_stride) {
+  const Plane::Operand from{const_cast<float*>(rows.data), 1, rows.stride};
+  transpose<V>({{{target, target_stride, 1}, from, {}, {}}, rows.columns, rows.rows});
+}
+
+// Caps and masks one vector's worth of queries, from `query` on, against `keys` keys.
+template <class V>
+RUSH_KERNEL void adjust_scores(const AttentionBlock& block, int64_t query, int64_t first_key,
+                               int64_t keys, float* scores) {
+  const auto update = [&](int64_t key, const auto& change) {
+    change(V::load(scores + key * kPanel, kAll)).store(scores + key * kPanel, kAll);
+  };
+  if (block.soft_cap != 0) {
+    for (int64_t key = 0; key < keys; ++key)
+      update(key, [&](V x) { return capped(x, block.soft_cap); });
+  }
+  if (block.mask != nullptr && block.mask_stride == 0) {
+    for (int64_t key = 0; key < keys; ++key)
+      update(key, [&](V x) { return x + V::splat(block.mask[first_key + key]); });
+  } else if (block.mask != nullptr) {
+    for_vectors<V>(keys, [&](int64_t key, auto lanes) {
+      V square[V::kLanes];
+      RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) {
+        const int64_t row = smaller(query + i, block.queries.rows - 1);
+        square[i] = V::load(block.mask + row * block.mask_stride + first_key + key, lanes);
+      }
+      V::transpose(square);
+      RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) {
+        if (key + i < keys) update(key + i, [&](V x) { return x + square[i]; });
+      }
+    });
+  }
+  // Key number `seen` is hidden from the first lane, the next from two, and so on.
+  const int64_t seen = query + block.visible - first_key;
+  for (int64_t key = seen > 0 ? seen : 0; key < keys; ++key) {
+    const auto hidden = static_cast<int>(smaller(key - seen + 1, V::kLanes));
+    update(key, [&](V x) { return fill_rest(V::splat(-kInfinity), hidden, x); });
+  }
+}
+
+// Turns scores into weights, and returns the factor that brings earlier sums to the same scale.
+template <class V>
+RUSH_INLINE V weigh_scores(float* scores, int64_t keys, float* largest, float* totals) {
+  const V before = V::load(largest, kAll);
+  V chains[] = {before, before, before, before};
+  int64_t key = 0;
+  for (; key + 4 <= keys; key += 4) {
+    RUSH_UNROLL for (int c = 0; c < 4; ++c) chains[c] =
+        max(V::load(scores + (key + c) * kPanel, kAll), chains[c]);
+  }
+  for (; key < keys; ++key) chains[0] = max(V::load(scores + key * kPanel, kAll), chains[0]);
+  const V now = max(max(chains[0], chains[1]), max(chains[2], chains[3]));
+  V total = V::splat(0);
+  RUSH_UNROLL_FOUR for (key = 0; key < keys; ++key) {
+    const V weight = exp_of_negative(V::load(scores + key * kPanel, kAll) - now);
+    weight.store(scores + key * kPanel, kAll);
+    total = total + weight;
+  }
+  const V factor = exp_of_negative(before - now);
+  fma(V::load(totals, kAll), factor, total).store(totals, kAll);
+  now.store(largest, kAll);
+  return factor;
+}
+
+template <class V>
+RUSH_INLINE QueryPanel query_panel(const AttentionBlock& block, int64_t first) {
+  const int64_t depth = block.queries.columns;
+  const int64_t width = block.values.columns;
+  float* queries = block.scratch + first * (depth + width + kAttentionStatistics);
+  float* sums = queries + depth * kPanel;
+  float* largest = sums + width * kPanel;
+  return {first,           smaller(kPanel, block.queries.rows - first), queries, sums, largest,
+          largest + kPanel};
+}
+
+template <class V>
+RUSH_KERNEL void open_panel(const AttentionBlock& block, const QueryPanel& panel) {
+  for (float* at = panel.queries; at != panel.totals + kPanel; at += V::kLanes)
+    V::splat(0).store(at, kAll);
+  for (int i = 0; i < kPanel; i += V::kLanes) V::splat(-FLT_MAX).store(panel.largest + i, kAll);
+  const Rows& all = block.queries;
+  transpose_rows<V>({all.data + panel.first * all.stride, all.stride, panel.count, all.columns},
+                    panel.queries, kPanel);
+  for (float* at = panel.queries; at != panel.sums; at += V::kLanes)
+    (V::load(at, kAll) * V::splat(block.scale)).store(at, kAll);
+}
+
+template <class V>
+RUSH_KERNEL void close_panel(const AttentionBlock& block, const QueryPanel& panel) {
+  for (int lane = 0; lane < panel.count; lane += V::kLanes) {
+    const V total = V::load(panel.totals + lane, kAll);
+    for (float* at = panel.sums + lane; at < panel.largest; at += kPanel)
+      normalised(V::load(at, kAll), total, block).store(at, kAll);
+  }
+  transpose_rows<V>({panel.sums, kPanel, block.values.columns, panel.count},
+                    block.output + panel.first * block.output_stride, block.output_stride);
+}
+
+// `turned` holds the values from `first_key` on, transposed.
+template <class V>
+RUSH_KERNEL void attend_panel(const AttentionBlock& block, const QueryPanel& panel,
+                              int64_t first_key, Rows turned, float* scores) {
+  const int64_t keys =
+      smaller(turned.columns, panel.first + panel.count - 1 + block.visible - first_key);
+  if (keys <= 0) return;
+  const Rows& all = block.keys;
+  multiply_panel<V>({all.data + first_key * all.stride, all.stride, keys, all.columns},
+                    panel.queries, panel.count, nullptr, scores);
+  float factors[kPanel];
+  for (int lane = 0; lane < panel.count; lane += V::kLanes) {
+    adjust_scores<V>(block, panel.first + lane, first_key, keys, scores + lane);
+    weigh_scores<V>(scores + lane, keys, panel.largest + lane, panel.totals + lane)
+        .store(factors + lane, kAll);
+  }
+  turned.columns = keys;
+  multiply_panel<V>(turned, scores, panel.count, factors, panel.sums);
+}
+
+template <class V>
+RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
+  const int64_t queries = block.queries.rows;
+  const Rows& values = block.values;
+  float* scores = block.scratch + kAttentionQueries * (block.queries.columns + values.columns +
+                                                       kAttentionStatistics);
+  float* turned = scores + ptrdiff_t{kAttentionKeys} * kPanel;
+  for (int64_t first = 0; first < queries; first += kPanel)
+    open_panel<V>(block, query_panel<V>(block, first));
+  const int64_t end = smaller(block.keys.rows, queries - 1 + block.visible);
+  // Blocks of nearly equal size, so that none is too short to fill the tiles.
+  const int64_t blocks = (end + kAttentionKeys - 1) / kAttentionKeys;
+  for (int64_t index = 0; index < blocks; ++index) {
+    const int64_t key = end * index / blocks;
+    const int64_t keys = end * (index + 1) / blocks - key;
+    transpose_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
+                      turned, kAttentionKeys);
+    for (int64_t first = 0; first < queries; first += kPanel) {
+      attend_panel<V>(block, query_panel<V>(block, first), key,
+                      {turned, kAttentionKeys, values.columns, keys}, scores);
+    }
+  }
+  for (int64_t first = 0; first < queries; first += kPanel)
+    close_panel<V>(block, query_panel<V>(block, first));
+}
+
+// One query's scores for `keys` keys, with the lanes along the keys. The rest of the last vector is
+// -inf.
+template <class V>
+RUSH_INLINE void score_keys(const AttentionBlock& block, int64_t query, int64_t first_key,
+                            int64_t keys, float* scores) {
+  const float* q = block.queries.data + query * block.queries.stride;
+  for_vectors<V>(keys, [&](int64_t key, auto key_lanes) {
+    V dots[V::kLanes];
+    const float* rows[V::kLanes];
+    RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) {
+      dots[i] = V::splat(0);
+      rows[i] = block.keys.data + (first_key + smaller(key + i, keys - 1)) * block.keys.stride;
+    }
+    for_vectors<V>(block.keys.columns, [&](int64_t d, auto lanes) {
+      const V x = V::load(q + d, lanes) * V::splat(block.scale);
+      RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) dots[i] =
+          fma(x, V::load(rows[i] + d, lanes), dots[i]);
+    });
+    V::transpose(dots);
+    V score = dots[0];
+    RUSH_UNROLL for (int i = 1; i < V::kLanes; ++i) score = score + dots[i];
+    if (block.soft_cap != 0) score = capped(score, block.soft_cap);
+    if (block.mask != nullptr)
+      score = score + V::load(block.mask + query * block.mask_stride + first_key + key, key_lanes);
+    fill_rest(score, key_lanes, V::splat(-kInfinity)).store(scores + key, kAll);
+  });
+}
+
+// sums = factor * sums + weights x values
+template <class V>
+RUSH_INLINE void add_values(const Rows& values, const float* weights, V factor, float* sums) {
+  const auto add = [&](auto count, int64_t column, auto lanes) {
+    constexpr int kCount = decltype(count)::kValue;
+    V parts[kCount];
+    RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i] =
+        V::load(sums + column + i * V::kLanes, lanes) * factor;
+    for (int64_t key = 0; key < values.rows; ++key) {
+      const V weight = V::splat(weights[key]);
+      const float* row = values.data + key * values.stride + column;
+      RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i] =
+          fma(weight, V::load(row + i * V::kLanes, lanes), parts[i]);
+    }
+    RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i].store(sums + column + i * V::kLanes,
+                                                                lanes);
+  };
+  constexpr int kVectors = 8;
+  int64_t column = 0;
+  for (; column + kVectors * V::kLanes <= values.columns; column += kVectors * V::kLanes)
+    add(Count<kVectors>{}, column, kAll);
+  for_vectors<V>(values.columns - column,
+                 [&](int64_t i, auto lanes) { add(Count<1>{}, column + i, lanes); });
+}
+
+template <class V>
+RUSH_KERNEL void attend_alone(const AttentionBlock& block, int64_t query) {
+  const Rows& values = block.values;
+  float* scores = block.scratch;
+  float* sums = block.output + query * block.output_stride;
+  for_vectors<V>(values.columns,
+                 [&](int64_t i, auto lanes) { V::splat(0).store(sums + i, lanes); });
+  V largest = V::splat(-FLT_MAX);
+  V total = V::splat(0);
+  const int64_t end = smaller(block.keys.rows, query + block.visible);
+  for (int64_t key = 0; key < end; key += kAttentionKeys) {
+    const int64_t keys = smaller(kAttentionKeys, end - key);
+    const int64_t padded = (keys + V::kLanes - 1) / V::kLanes * V::kLanes;
+    score_keys<V>(block, query, key, keys, scores);
+    const auto score_at = [&](int64_t i, auto /*lanes*/) { return V::load(scores + i, kAll); };
+    const V now = max(largest, Reducer<V, Reduction::kMax>::fold_row(padded, score_at));
+    const V factor = exp_of_negative(largest - now);
+    V added = V::splat(0);
+    for (int64_t i = 0; i < padded; i += V::kLanes) {
+      const V weight = exp_of_negative(score_at(i, kAll) - now);
+      weight.store(scores + i, kAll);
+      added = added + weight;
+    }
+    total = fma(total, factor, V::splat(sum(added)));
+    largest = now;
+    add_values<V>({values.data + key * values.stride, values.stride, keys, values.columns}, scores,
+                  factor, sums);
+  }
+  for_vectors<V>(values.columns, [&](int64_t i, auto lanes) {
+    normalised(V::load(sums + i, lanes), total, block).store(sums + i, lanes);
+  });
+}
+
+template <class V>
+void attention(const AttentionBlock& block) {
+  if (block.queries.rows > kMostLoneQueries) return attend_in_panels<V>(block);
+  for (int64_t query = 0; query < block.queries.rows; ++query) attend_alone<V>(block, query);
+}
+
+}  // namespace rush::kernels::simd
