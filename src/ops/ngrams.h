@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,30 +14,37 @@ namespace rush::ops {
 // [columns] or [rows, columns].
 class CountNgrams final : public Dynamic {
  public:
-  // N-grams are also sought with up to `most_skipped` tokens between each two of theirs.
-  CountNgrams(bool of_strings, int64_t columns, int64_t most_skipped)
-      : of_strings_(of_strings), columns_(columns), most_skipped_(most_skipped) {}
+  struct Options {
+    bool of_strings = false;
+    bool counts_repeats = true;
+    int64_t columns = 0;
+    // N-grams are also sought with up to this many tokens between each two of theirs.
+    int64_t most_skipped = 0;
+  };
+  // What finding an n-gram adds, and where.
+  struct Score {
+    int64_t column;
+    float weight;
+  };
+
+  explicit CountNgrams(const Options& options) : options_(options) {}
 
   // The token that stands for a string in `add`.
   int64_t token_for(std::string_view word);
-  void add(DimSpan ngram, int64_t column);
+  void add(DimSpan ngram, const Score& score);
 
   std::vector<ValueType> result_types(std::span<const ValueType> inputs) const override;
   std::vector<ValuePtr> run(const Invocation& call) const override;
 
  private:
-  static constexpr int64_t kNone = -1;
-
   Dims tokens_of(const Tensor& input) const;
   void count_row(DimSpan tokens, float* counts) const;
 
-  bool of_strings_;
-  int64_t columns_;
-  int64_t most_skipped_;
+  Options options_;
   std::map<std::string, int64_t, std::less<>> words_;
   // A trie: a prefix and a token lead to a longer prefix. The empty one is number 0.
   std::map<std::pair<size_t, int64_t>, size_t> longer_;
-  Dims column_of_prefix_{kNone};
+  std::vector<std::optional<Score>> scores_{std::nullopt};  // of each prefix
 };
 
 }  // namespace rush::ops

@@ -12,6 +12,7 @@ namespace rush::formats::onnx {
 namespace {
 
 using ops::LetterCase;
+using Score = ops::CountNgrams::Score;
 
 Outputs string_concat(NodeContext& node) {
   return {node.add<ops::StringConcat>({node.input(0), node.input(1)})};
@@ -37,7 +38,7 @@ Outputs string_normalizer(NodeContext& node) {
 }
 
 // The pool lists all n-grams of one token, then all of two, and so on.
-void add_ngrams(NodeContext& node, const Dims& columns, ops::CountNgrams& counter) {
+void add_ngrams(NodeContext& node, std::span<const Score> scores, ops::CountNgrams& counter) {
   const int64_t shortest = node.integer("min_gram_length");
   const int64_t longest = node.integer("max_gram_length");
   if (shortest < 1 || longest < shortest)
@@ -54,47 +55,44 @@ void add_ngrams(NodeContext& node, const Dims& columns, ops::CountNgrams& counte
   size_t index = 0;
   for (int64_t length = 1; length < std::ssize(starts); ++length) {
     for (int64_t at = starts[length - 1]; at < starts[length]; at += length, ++index) {
-      if (at + length > starts[length] || index >= columns.size())
+      if (at + length > starts[length] || index >= scores.size())
         fail(ErrorKind::kDamaged, "its pool does not hold a whole n-gram for each of {} indexes.",
-             columns.size());
+             scores.size());
       if (length >= shortest && length <= longest)
-        counter.add(DimSpan(pool).subspan(at, length), columns[index]);
+        counter.add(DimSpan(pool).subspan(at, length), scores[index]);
     }
   }
 }
 
-// The specification has a weight for each n-gram, but its reference and ONNX Runtime, and so the
-// exporters, have one for each column. Only where that leaves columns without is it for each
-// n-gram.
-Tensor column_weights(const std::vector<float>& weights, const Dims& columns, int64_t width) {
-  if (weights.size() != columns.size())
-    fail(ErrorKind::kDamaged, "it has {} weights for {} n-grams.", weights.size(), columns.size());
-  if (std::ssize(weights) >= width) return Tensor::of(std::span(weights).first(width), {width});
-  Tensor spread = Tensor::zeros(DType::kFloat32, {width});
-  for (size_t i = 0; i < columns.size(); ++i) spread.data<float>()[columns[i]] = weights[i];
-  return spread;
+std::vector<Score> scores_of(NodeContext& node, bool weighted) {
+  const Dims columns = node.integers("ngram_indexes");
+  std::vector<float> weights = node.reals("weights");
+  if (!weighted || weights.empty()) weights.assign(columns.size(), 1);
+  if (columns.empty() || weights.size() != columns.size())
+    fail(ErrorKind::kDamaged, "it has {} n-grams and {} weights.", columns.size(), weights.size());
+  std::vector<Score> scores;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i] < 0 || columns[i] >= limits::kElements)
+      fail(ErrorKind::kDamaged, "one of its \"ngram_indexes\" is {}.", columns[i]);
+    scores.push_back({columns[i], weights[i]});
+  }
+  return scores;
 }
 
 Outputs tf_idf(NodeContext& node) {
   enum class Mode : uint8_t { kCounts, kWeights, kWeightedCounts };
   const Mode mode = node.choose<Mode>(
       "mode", {{"TF", Mode::kCounts}, {"IDF", Mode::kWeights}, {"TFIDF", Mode::kWeightedCounts}});
-  const Dims columns = node.integers("ngram_indexes");
-  const int64_t skipped = node.integer("max_skip_count");
-  if (columns.empty() || std::ranges::min(columns) < 0 || skipped < 0)
-    fail(ErrorKind::kDamaged,
-         "its \"ngram_indexes\" or \"max_skip_count\" are missing or negative.");
-  const int64_t width = std::min(std::ranges::max(columns), limits::kElements) + 1;
-  check_shape(Dims{width});
-  auto counter =
-      std::make_unique<ops::CountNgrams>(!node.texts("pool_strings").empty(), width, skipped);
-  add_ngrams(node, columns, *counter);
-  ValueId result = node.add(std::move(counter), {node.input(0)}, 1)[0];
-  if (mode == Mode::kWeights)
-    result = node.binary(ops::Binary::Kind::kMin, result, node.number(1, DType::kFloat32));
-  const std::vector<float> weights = node.reals("weights");
-  if (mode == Mode::kCounts || weights.empty()) return {result};
-  return {node.times(result, node.constant(column_weights(weights, columns, width)))};
+  const std::vector<Score> scores = scores_of(node, mode != Mode::kCounts);
+  const ops::CountNgrams::Options options{
+      .of_strings = !node.texts("pool_strings").empty(),
+      .counts_repeats = mode != Mode::kWeights,
+      .columns = std::ranges::max(scores, {}, &Score::column).column + 1,
+      .most_skipped = node.integer("max_skip_count")};
+  if (options.most_skipped < 0) fail(ErrorKind::kDamaged, "its \"max_skip_count\" is negative.");
+  auto counter = std::make_unique<ops::CountNgrams>(options);
+  add_ngrams(node, scores, *counter);
+  return node.add(std::move(counter), {node.input(0)}, 1);
 }
 
 constexpr Lowering kLowerings[] = {
