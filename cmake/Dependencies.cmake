@@ -111,6 +111,12 @@ function(rush_use_protozero)
     SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
 endfunction()
 
+function(rush_use_kissfft)
+  _rush_header_library(kissfft kissfft.hh libkissfft-dev
+    URL https://github.com/mborgerding/kissfft/archive/refs/tags/131.1.0.tar.gz
+    SHA256 76c1aac87ddb7258f34b08a13f0eebf9e53afa299857568346aa5c82bcafaf1a)
+endfunction()
+
 function(rush_use_json)
   _rush_header_library(json nlohmann/json.hpp nlohmann-json3-dev
     URL https://github.com/nlohmann/json/releases/download/v3.11.2/json.tar.xz

@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 rush_use_fmt()
+rush_use_kissfft()
 rush_use_protozero()
 rush_use_utf8proc()
 rush_use_zlib()
@@ -11,6 +12,7 @@ target_include_directories(rushlight_engine PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
 target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
+target_link_libraries(rushlight_engine PRIVATE rush::kissfft)
 rush_enable_warnings(rushlight_engine)
 rush_unify_by_folder(rushlight_engine)
 

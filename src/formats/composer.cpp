@@ -149,6 +149,10 @@ ValueId Composer::slice(ValueId value, int64_t axis, ValueId first, ValueId end,
   return add<ops::Slice>({value, first, end, ints({axis}), ints({step})});
 }
 
+std::vector<ValueId> Composer::split(ValueId value, int64_t axis, size_t parts) {
+  return add(std::make_unique<ops::Split>(axis, parts), {value}, parts);
+}
+
 ValueId Composer::gather(ValueId value, ValueId indices, int64_t axis) {
   return add<ops::Gather>({value, indices}, axis);
 }

@@ -91,6 +91,11 @@ class Composer {
   ValueId swap_last_two(ValueId value);
   // The bounds are lists of one.
   ValueId slice(ValueId value, int64_t axis, ValueId first, ValueId end, int64_t step = 1);
+  ValueId crop(ValueId value, int64_t axis, int64_t first, int64_t end, int64_t step = 1) {
+    return slice(value, axis, ints({first}), ints({end}), step);
+  }
+  // Only the last part may be smaller.
+  std::vector<ValueId> split(ValueId value, int64_t axis, size_t parts);
   ValueId gather(ValueId value, ValueId indices, int64_t axis);
   ValueId concat(std::vector<ValueId> parts, int64_t axis = 0);
 

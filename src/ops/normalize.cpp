@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/group_moments.h"
+#include "ops/elementwise.h"
 #include "ops/rows.h"
 
 namespace rush::ops {
@@ -26,12 +27,13 @@ std::vector<bool> axes_from(size_t first, size_t end, size_t rank) {
 
 // Emits `kernel(frame, input rows, dense output)` over the rows that the `packed` axes make.
 template <class Kernel>
-void emit_over_rows(StepBuilder& builder, const char* name, const std::vector<bool>& packed,
+View emit_over_rows(StepBuilder& builder, const char* name, const std::vector<bool>& packed,
                     Kernel kernel) {
   const Layout layout = rows_layout(builder.input(0), packed);
   const View input = builder.input(0, layout);
+  View output = builder.output(Layout::dense(layout.order));
   const auto run = [kernel, rows = rows_of(input, layout), from = input.address,
-                    to = builder.output(Layout::dense(layout.order)).address](const Frame& frame) {
+                    to = output.address](const Frame& frame) {
     frame.team().for_ranges(rows.rows, rows.rows * rows.columns,
                             [&](int64_t begin, int64_t end, int) {
                               kernel(frame, some_rows(rows, frame.at(from), begin, end),
@@ -39,27 +41,38 @@ void emit_over_rows(StepBuilder& builder, const char* name, const std::vector<bo
                             });
   };
   builder.emit({name, run, static_cast<uint64_t>(5 * input.count())});
+  return output;
+}
+
+// Whether a layer norm's parameter differs from one row to another.
+bool varies_by_row(const Inputs& inputs, size_t index, size_t row_axes) {
+  if (!inputs.has(index)) return false;
+  const DimSpan shape = inputs.shape(index);
+  return shape.size() > row_axes && element_count(shape.first(shape.size() - row_axes)) > 1;
 }
 
 }  // namespace
 
 Dims ChannelNorm::own_shape(const Inputs& inputs) const {
   const Dims& shape = inputs.shape(0);
-  require_rank_at_least(shape, 2, "[batch,channels,...]");
+  // To a batch norm, a list is a batch of one channel.
+  require_rank_at_least(shape, inputs.has(kMean) ? 1 : 2, "[batch,channels,...]");
+  const int64_t channels = shape.size() > 1 ? shape[1] : 1;
   for (const size_t index : {kScale, kShift, kMean, kVariance}) {
-    if (inputs.has(index) && inputs.shape(index) != Dims{shape[1]}) {
+    if (inputs.has(index) && inputs.shape(index) != Dims{channels}) {
       fail(ErrorKind::kBadInput,
            "its input of shape {} has {} channels, but its parameters have shape {}.",
-           to_string(shape), shape[1], to_string(inputs.shape(index)));
+           to_string(shape), channels, to_string(inputs.shape(index)));
     }
   }
-  if (groups != kGroupPerChannel && shape[1] % groups != 0) {
-    fail(ErrorKind::kBadInput, "{} channels do not make {} groups.", shape[1], groups);
+  if (groups != kGroupPerChannel && channels % groups != 0) {
+    fail(ErrorKind::kBadInput, "{} channels do not make {} groups.", channels, groups);
   }
   return shape;
 }
 
 Layout ChannelNorm::own_layout(const Inputs& /*inputs*/, size_t rank) const {
+  if (rank == 1) return {.order = {0}, .even_rows = true};
   return {.order = channels_last_order(rank), .packed_axes = 1, .even_rows = true};
 }
 
@@ -146,13 +159,11 @@ void ChannelNorm::plan_own(StepBuilder& builder, const Destination& destination)
 
 std::vector<Dims> LayerNorm::infer(const Inputs& inputs) const {
   const Dims& shape = inputs.shape(0);
-  const DimSpan row = DimSpan(shape).subspan(resolve_axis(axis, shape.size()));
+  resolve_axis(axis, shape.size());
   for (size_t i = 1; i < inputs.count(); ++i) {
-    if (!inputs.has(i)) continue;
-    const Dims spread = broadcast_shapes(row, inputs.shape(i));
-    if (spread.size() > shape.size() || element_count(spread) != element_count(row)) {
-      fail(ErrorKind::kUnsupported, "parameters of shape {} vary outside the normalised axes {}.",
-           to_string(inputs.shape(i)), to_string(row));
+    if (inputs.has(i) && broadcast_shapes(shape, inputs.shape(i)) != shape) {
+      fail(ErrorKind::kBadInput, "parameters of shape {} do not fit its input of shape {}.",
+           to_string(inputs.shape(i)), to_string(shape));
     }
   }
   return {shape};
@@ -162,20 +173,25 @@ void LayerNorm::plan(StepBuilder& builder) const {
   const Dims& shape = builder.shape(0);
   const size_t first = resolve_axis(axis, shape.size());
   const Dims row(shape.begin() + static_cast<ptrdiff_t>(first), shape.end());
-  const auto whole_row = [&](size_t index) {
-    if (!builder.has(index) || builder.find(index)->count() == element_count(row))
-      return builder.dense_input(index);
-    const View spread =
-        builder.input(index).broadcast_to(broadcast_shapes(row, builder.shape(index)));
-    return builder.copied(spread, Layout::row_major(spread.rank())).address;
+  const auto whole_row = [&](const View& parameter) {
+    const View spread = parameter.broadcast_to(broadcast_shapes(row, parameter.shape));
+    const Layout dense = Layout::row_major(spread.rank());
+    return (spread.fits(dense) ? spread : builder.copied(spread, dense)).address;
   };
-  emit_over_rows(builder, kind == Kind::kRms ? "rms-norm" : "layer-norm",
-                 axes_from(first, shape.size(), shape.size()),
-                 [kernel = builder.cpu().kernels.layer_norm, scale = whole_row(1),
-                  shift = whole_row(2), small = epsilon, centred = kind == Kind::kCentred](
-                     const Frame& frame, const Rows& rows, float* output) {
-                   kernel(rows, {frame.at(scale), frame.at(shift), small, centred}, output);
-                 });
+  // The kernel takes one row of each parameter; any others follow as steps of their own.
+  const bool apart = varies_by_row(builder, 1, row.size()) || varies_by_row(builder, 2, row.size());
+  const Address scale = whole_row(apart ? builder.constant(Tensor::scalar(1)) : builder.input(1));
+  const Address shift = builder.has(2) && !apart ? whole_row(builder.input(2)) : Address{};
+  const View output = emit_over_rows(
+      builder, kind == Kind::kRms ? "rms-norm" : "layer-norm",
+      axes_from(first, shape.size(), shape.size()),
+      [kernel = builder.cpu().kernels.layer_norm, scale, shift, small = epsilon,
+       centred = kind == Kind::kCentred](const Frame& frame, const Rows& rows, float* result) {
+        kernel(rows, {frame.at(scale), frame.at(shift), small, centred}, result);
+      });
+  if (!apart) return;
+  emit_binary(builder, Binary::Kind::kMultiply, output, builder.input(1), output);
+  if (builder.has(2)) emit_binary(builder, Binary::Kind::kAdd, output, builder.input(2), output);
 }
 
 std::vector<Dims> Softmax::infer(const Inputs& inputs) const {

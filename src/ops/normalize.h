@@ -32,7 +32,7 @@ class ChannelNorm final : public Fusible {
 };
 
 // Normalises over every axis from `axis` on. Inputs: the tensor, scale, optional shift; the last
-// two vary along those axes alone.
+// two broadcast to the first.
 struct LayerNorm : Op {
   // What is divided by its root mean square: the distance from the mean, or the value itself.
   enum class Kind : uint8_t { kCentred, kRms };

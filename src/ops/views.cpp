@@ -50,15 +50,14 @@ View apply_slice(View view, const Inputs& inputs) {
 
 }  // namespace
 
-void Reshaping::plan(StepBuilder& builder) const {
+void emit_reshape(StepBuilder& builder, const View& view) {
   const Dims& shape = builder.output_type(0).shape;
-  if (std::optional<View> view = builder.input(0).reshaped(shape)) {
-    return builder.alias(0, std::move(*view));
-  }
-  const View input = builder.input(0);
+  if (std::optional<View> same = view.reshaped(shape)) return builder.alias(0, std::move(*same));
   const Address output = builder.output(Layout::row_major(shape.size())).address;
-  builder.copy(input, {{input.dtype, input.shape}, dense_strides(input.shape), output});
+  builder.copy(view, {view.type(), dense_strides(view.shape), output});
 }
+
+void Reshaping::plan(StepBuilder& builder) const { emit_reshape(builder, builder.input(0)); }
 
 std::vector<Dims> Reshape::infer(const Inputs& inputs) const {
   const TensorType& input = *inputs.find(0);

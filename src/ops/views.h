@@ -20,6 +20,9 @@ class Reshaping : public ViewOp {
   void plan(StepBuilder& builder) const final;
 };
 
+// Makes the output hold the elements of `view`, in row-major order.
+void emit_reshape(StepBuilder& builder, const View& view);
+
 struct Identity final : Reshaping {
   std::vector<Dims> infer(const Inputs& inputs) const override { return {inputs.shape(0)}; }
 };

@@ -28,18 +28,24 @@ struct Lowering {
 std::span<const Lowering> activation_lowerings();
 std::span<const Lowering> cast_lowerings();
 std::span<const Lowering> control_lowerings();
-std::span<const Lowering> random_lowerings();
-std::span<const Lowering> string_lowerings();
-std::span<const Lowering> value_lowerings();
 std::span<const Lowering> elementwise_lowerings();
+std::span<const Lowering> indexing_lowerings();
+std::span<const Lowering> loss_lowerings();
+std::span<const Lowering> microsoft_attention_lowerings();
+std::span<const Lowering> microsoft_lowerings();
+std::span<const Lowering> norm_lowerings();
+std::span<const Lowering> pool_lowerings();
 std::span<const Lowering> product_lowerings();
 std::span<const Lowering> quantized_lowerings();
+std::span<const Lowering> random_lowerings();
+std::span<const Lowering> recurrent_lowerings();
 std::span<const Lowering> reduction_lowerings();
-std::span<const Lowering> indexing_lowerings();
-std::span<const Lowering> layer_lowerings();
-std::span<const Lowering> pool_lowerings();
 std::span<const Lowering> sampling_lowerings();
+std::span<const Lowering> signal_lowerings();
+std::span<const Lowering> string_lowerings();
 std::span<const Lowering> tensor_lowerings();
+std::span<const Lowering> transformer_lowerings();
+std::span<const Lowering> value_lowerings();
 
 // All of the above, by name.
 std::span<const Lowering> all_lowerings();

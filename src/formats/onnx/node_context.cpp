@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
+
 namespace rush::formats::onnx {
 
 namespace {
@@ -73,6 +75,16 @@ int64_t NodeContext::integer(std::string_view attribute) {
 
 int64_t NodeContext::integer(std::string_view attribute, int64_t fallback) {
   return has(attribute) ? integer(attribute) : fallback;
+}
+
+int64_t NodeContext::count(std::string_view attribute) {
+  const int64_t stated = integer(attribute);
+  if (stated < 1 || stated > limits::kWindow) {
+    fail(stated < 1 ? ErrorKind::kDamaged : ErrorKind::kLimit,
+         "its attribute \"{}\" is {}, but must be from 1 to {}.", attribute, stated,
+         limits::kWindow);
+  }
+  return stated;
 }
 
 float NodeContext::real(std::string_view attribute, float fallback) {

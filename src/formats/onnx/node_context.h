@@ -55,6 +55,8 @@ class NodeContext : public Composer {
   bool has(std::string_view attribute) const;
   int64_t integer(std::string_view attribute);
   int64_t integer(std::string_view attribute, int64_t fallback);
+  // A number of heads, of groups or the like: from 1 to limits::kWindow.
+  int64_t count(std::string_view attribute);
   bool flag(std::string_view attribute, bool fallback = false) {
     return integer(attribute, fallback ? 1 : 0) != 0;
   }
