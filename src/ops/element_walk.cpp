@@ -12,13 +12,13 @@ constexpr size_t kLargestElement = 16;
 // Rows shorter than this share a strip.
 constexpr int64_t kShortRow = 32;
 
-struct Block {
+struct BlockSize {
   int64_t rows;
   int64_t columns;
 };
 
 template <size_t Size>
-void copy_block(const Plane::Operand& from, const Plane::Operand& to, Block block) {
+void copy_block(const Plane::Operand& from, const Plane::Operand& to, BlockSize block) {
   constexpr auto kSize = static_cast<ptrdiff_t>(Size);
   const ptrdiff_t from_step = from.column_stride * kSize;
   const ptrdiff_t to_step = to.column_stride * kSize;
@@ -34,14 +34,14 @@ void copy_block(const Plane::Operand& from, const Plane::Operand& to, Block bloc
 // Shows blocks of one operand as consecutive elements, through a buffer where they are not.
 class Stage {
  public:
-  void open(const Plane::Operand& operand, size_t element_size, Block largest) {
+  void open(const Plane::Operand& operand, size_t element_size, BlockSize largest) {
     whole_ = operand;
     size_ = static_cast<ptrdiff_t>(element_size);
     direct_ = (operand.column_stride == 1 || largest.columns == 1) &&
               (largest.rows == 1 || operand.row_stride == largest.columns);
   }
 
-  void* read(int64_t row, int64_t column, Block block) {
+  void* read(int64_t row, int64_t column, BlockSize block) {
     const Plane::Operand source = at(row, column);
     if (direct_) return source.data;
     // What is broadcast is gathered only once.
@@ -57,7 +57,7 @@ class Stage {
     return direct_ ? at(row, column).data : buffer_;
   }
 
-  void end_writing(int64_t row, int64_t column, Block block) {
+  void end_writing(int64_t row, int64_t column, BlockSize block) {
     if (!direct_) copy({buffer_, static_cast<ptrdiff_t>(block.columns), 1}, at(row, column), block);
   }
 
@@ -69,7 +69,7 @@ class Stage {
     return part;
   }
 
-  void copy(const Plane::Operand& from, const Plane::Operand& to, Block block) const {
+  void copy(const Plane::Operand& from, const Plane::Operand& to, BlockSize block) const {
     if (size_ == 1) return copy_block<1>(from, to, block);
     if (size_ == 2) return copy_block<2>(from, to, block);
     if (size_ == 4) return copy_block<4>(from, to, block);
@@ -87,15 +87,15 @@ class Stage {
 };
 
 void run_strips(const Plane& plane, std::span<const size_t> sizes, const StripLoop& loop) {
-  const Block largest{
+  const BlockSize largest{
       plane.columns < kShortRow ? std::min(plane.rows, Strip::kLongest / plane.columns) : 1,
       std::min<int64_t>(plane.columns, Strip::kLongest)};
   Stage stages[LoopNest::kMostOperands];
   for (size_t i = 0; i < sizes.size(); ++i) stages[i].open(plane.operands[i], sizes[i], largest);
   for (int64_t row = 0; row < plane.rows; row += largest.rows) {
     for (int64_t column = 0; column < plane.columns; column += largest.columns) {
-      const Block block{std::min(largest.rows, plane.rows - row),
-                        std::min(largest.columns, plane.columns - column)};
+      const BlockSize block{std::min(largest.rows, plane.rows - row),
+                            std::min(largest.columns, plane.columns - column)};
       Strip strip{{stages[0].begin_writing(row, column)},
                   static_cast<int>(block.rows * block.columns)};
       for (size_t i = 1; i < sizes.size(); ++i) {

@@ -32,7 +32,7 @@ void check_parameter(const Granularity& granularity, std::string_view name, cons
 // A scale or a zero point in `dtype`, with the tensor's rank unless it is one number.
 View parameter(StepBuilder& builder, const Granularity& granularity, size_t index, DType dtype) {
   if (!builder.has(index)) return builder.constant(Tensor::zeros(dtype, {}));
-  const View view = converted(builder, builder.input(index), dtype);
+  View view = converted(builder, builder.input(index), dtype);
   if (view.count() == 1) return {{dtype, {}}, {}, view.address};
   if (granularity.block > 0) return view;
   const size_t rank = builder.shape(0).size();
