@@ -9,8 +9,9 @@
 namespace rush::ops {
 namespace {
 
-// A task is one row of this many columns. Rows run fastest, so that b's columns stay in cache.
-constexpr int64_t kPanelColumns = 64;
+// A task is one tile of the output. Rows run fastest, so that b's columns stay in cache.
+constexpr int64_t kTileRows = 8;
+constexpr int64_t kTileColumns = 64;
 
 // Matrices with the same batch axes. The rows of `b` and of the output are consecutive.
 struct Product {
@@ -21,41 +22,55 @@ struct Product {
   size_t batch_rank() const { return output.rank() - 2; }
   int64_t rows() const { return output.shape[batch_rank()]; }
   int64_t columns() const { return output.shape.back(); }
-  int64_t panels() const { return ceil_div(columns(), kPanelColumns); }
+  int64_t row_tiles() const { return ceil_div(rows(), kTileRows); }
+  int64_t tiles() const { return row_tiles() * ceil_div(columns(), kTileColumns); }
+
+  // Of one of the views' matrices, which are numbered in row-major order.
+  int64_t offset(const View& view, int64_t matrix) const {
+    int64_t total = 0;
+    for (size_t axis = batch_rank(); axis-- > 0; matrix /= output.shape[axis]) {
+      total += matrix % output.shape[axis] * view.strides[axis];
+    }
+    return total;
+  }
 };
 
-template <class T>
-void multiply_panel(const Product& product, const Frame& frame, int64_t task) {
-  const size_t row_axis = product.batch_rank();
-  const int64_t row = task % product.rows();
-  const int64_t column = task / product.rows() % product.panels() * kPanelColumns;
-  int64_t a = row * product.a.strides[row_axis];
-  int64_t b = column;
-  int64_t output = row * product.output.strides[row_axis] + column;
-  int64_t batch = task / product.rows() / product.panels();
-  for (size_t axis = row_axis; axis-- > 0; batch /= product.output.shape[axis]) {
-    const int64_t index = batch % product.output.shape[axis];
-    a += index * product.a.strides[axis];
-    b += index * product.b.strides[axis];
-    output += index * product.output.strides[axis];
+// A constant width, and the promise that nothing overlaps, let the compiler vectorise.
+template <class T, class Width>
+void add_multiple(T* __restrict sums, T factor, const T* __restrict values, Width width) {
+  for (int64_t i = 0; i < width; ++i) {
+    sums[i] = scalar::add(sums[i], scalar::multiply(factor, values[i]));
   }
+}
 
-  T sums[kPanelColumns] = {};
-  const auto accumulate = [&, a_step = product.a.strides.back(),
-                           b_step = product.b.strides[row_axis]](auto width) {
-    for (int64_t left = product.a.shape.back(); left > 0; --left, a += a_step, b += b_step) {
-      const T factor = frame.at<T>(product.a.address)[a];
-      const T* weights = frame.at<T>(product.b.address) + b;
-      for (int64_t i = 0; i < width; ++i) {
-        sums[i] = scalar::add(sums[i], scalar::multiply(factor, weights[i]));
-      }
+template <class T>
+void multiply_tile(const Product& product, const Frame& frame, int64_t task) {
+  const int64_t matrix = task / product.tiles();
+  const int64_t first_row = task % product.row_tiles() * kTileRows;
+  const int64_t first_column = task % product.tiles() / product.row_tiles() * kTileColumns;
+  const int64_t height = std::min(kTileRows, product.rows() - first_row);
+  const int64_t width = std::min(kTileColumns, product.columns() - first_column);
+  const int64_t a_row_stride = product.a.strides[product.batch_rank()];
+  const int64_t a_first = product.offset(product.a, matrix) + first_row * a_row_stride;
+  const int64_t b_first = product.offset(product.b, matrix) + first_column;
+
+  T sums[kTileRows][kTileColumns] = {};
+  for (int64_t k = 0; k < product.a.shape.back(); ++k) {
+    const T* a = frame.at<T>(product.a.address) + (a_first + k * product.a.strides.back());
+    const T* b =
+        frame.at<T>(product.b.address) + (b_first + k * product.b.strides[product.batch_rank()]);
+    for (int64_t row = 0; row < height; ++row) {
+      const T factor = a[row * a_row_stride];
+      width == kTileColumns
+          ? add_multiple(sums[row], factor, b, std::integral_constant<int64_t, kTileColumns>{})
+          : add_multiple(sums[row], factor, b, width);
     }
-  };
-  // A constant width lets the compiler vectorise.
-  const int64_t width = std::min(kPanelColumns, product.columns() - column);
-  width == kPanelColumns ? accumulate(std::integral_constant<int64_t, kPanelColumns>{})
-                         : accumulate(width);
-  std::copy_n(sums, width, frame.at<T>(product.output.address) + output);
+  }
+  T* output = frame.at<T>(product.output.address) + product.offset(product.output, matrix);
+  for (int64_t row = 0; row < height; ++row) {
+    const int64_t place = (first_row + row) * product.output.strides[product.batch_rank()];
+    std::copy_n(sums[row], width, output + place + first_column);
+  }
 }
 
 View with_unit_axis(const View& view, size_t from_end) {
@@ -95,12 +110,13 @@ void GenericMatMul::plan(StepBuilder& builder) const {
     output = with_unit_axis(output, 1);
   }
   const auto multiply =
-      visit_dtype(a.dtype, []<class T>(T) { return &multiply_panel<scalar::Signless<T>>; });
+      visit_dtype(a.dtype, []<class T>(T) { return &multiply_tile<scalar::Signless<T>>; });
   const int64_t products = output.count() * a.shape.back();
   const auto run = [multiply, products,
                     product = Product{with_batch_of(output, a), with_batch_of(output, b), output}](
                        const Frame& frame) {
-    const int64_t tasks = product.output.count() / product.columns() * product.panels();
+    const int64_t tasks =
+        product.output.count() / (product.rows() * product.columns()) * product.tiles();
     frame.team().for_ranges(tasks, products, [&](int64_t task, int64_t end, int) {
       for (; task < end; ++task) multiply(product, frame, task);
     });
