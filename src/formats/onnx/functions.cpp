@@ -4,11 +4,11 @@
 #include <map>
 #include <tuple>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/name_map.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -18,7 +18,7 @@ void check_depth(int calls) {
   fail(ErrorKind::kLimit, "its functions nest past the limit of {}.", limits::kFunctionDepth);
 }
 
-void check_size(size_t nodes) {
+void check_node_count(size_t nodes) {
   if (nodes <= limits::kInlinedNodes) return;
   fail(ErrorKind::kLimit, "its functions expand past the limit of {} nodes.",
        limits::kInlinedNodes);
@@ -51,7 +51,7 @@ class Library {
       for (const AttributeProto& attribute : node.attributes) {
         if (attribute.graph) size += inlined_size(attribute.graph->nodes, calls, subgraphs + 1);
       }
-      check_size(size);
+      check_node_count(size);
     }
     return size;
   }
@@ -135,10 +135,10 @@ class Inliner {
 
  private:
   void reserve_names(const GraphProto& graph) {
-    for (const ValueProto& input : graph.inputs) taken_.insert(input.name);
-    for (const TensorProto& initializer : graph.initializers) taken_.insert(initializer.name);
+    for (const ValueProto& input : graph.inputs) taken_.insert(input.name, true);
+    for (const TensorProto& initializer : graph.initializers) taken_.insert(initializer.name, true);
     for (const NodeProto& node : graph.nodes) {
-      taken_.insert(node.outputs.begin(), node.outputs.end());
+      for (const std::string_view output : node.outputs) taken_.insert(output, true);
       for (const AttributeProto& attribute : node.attributes) {
         if (attribute.graph) reserve_names(*attribute.graph);
       }
@@ -150,7 +150,7 @@ class Inliner {
     if (scope.call == nullptr || name.empty() || scope.names.contains(name)) return;
     constexpr size_t kLongest = 60;
     std::string& made = model_.made_names.emplace_back();
-    while (made.empty() || taken_.contains(made)) {
+    while (made.empty() || taken_.find(made) != nullptr) {
       made = fmt::format("{}/{}#{}", scope.call->function.name.substr(0, kLongest),
                          name.substr(0, kLongest), ++serial_);
     }
@@ -166,7 +166,7 @@ class Inliner {
   void copy_nodes(const std::vector<NodeProto>& nodes, const Scope& scope,
                   std::vector<NodeProto>& into) {
     // A graph that is handed to a function may be copied more often than inlined_size can tell.
-    check_size(copied_ += nodes.size());
+    check_node_count(copied_ += nodes.size());
     for (const NodeProto& node : nodes) {
       if (const FunctionProto* function = library_.callee(node)) {
         expand({*function, node, scope}, into);
@@ -237,7 +237,7 @@ class Inliner {
 
   ModelProto& model_;
   Library library_;
-  std::unordered_set<std::string_view> taken_;
+  NameMap<bool> taken_;
   size_t serial_ = 0;
   size_t copied_ = 0;
   int calls_ = 0;

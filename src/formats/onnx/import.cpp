@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 #include <utility>
 
+#include "formats/name_map.h"
 #include "formats/onnx/functions.h"
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/origin.h"
@@ -89,21 +89,21 @@ class ModelImporter final : public Importer {
 
   // A value with several names, as Identity makes, keeps the first.
   void define(std::string_view name, const Binding& binding) {
-    scopes_.back().emplace(name, binding);
+    scopes_.back().insert(name, binding);
     if (std::string& known = graph_.values[binding.value].name; known.empty()) known = name;
   }
 
   ValueId look_up(std::string_view name) {
     for (size_t depth = scopes_.size(); depth-- > 0;) {
-      const auto found = scopes_[depth].find(name);
-      if (found == scopes_[depth].end()) continue;
-      if (const NodeProto* node = std::exchange(found->second.lacking, nullptr)) {
+      Binding* found = scopes_[depth].find(name);
+      if (found == nullptr) continue;
+      if (const NodeProto* node = std::exchange(found->lacking, nullptr)) {
         const auto index = std::ranges::find(node->outputs, name) - node->outputs.begin();
         unsupported_.add(
             fmt::format("{} with output number {}", origin_of(*node).operation, index + 1),
             place_of(*node));
       }
-      return found->second.value;
+      return found->value;
     }
     fail(ErrorKind::kDamaged, "the value {} is used before anything makes it.", quote(name));
   }
@@ -207,7 +207,7 @@ class ModelImporter final : public Importer {
   const ModelProto& model_;
   TensorReader reader_;
   Graph graph_;
-  std::vector<std::unordered_map<std::string_view, Binding>> scopes_;
+  std::vector<NameMap<Binding>> scopes_;
   std::map<std::string, size_t> operator_counts_;
   UnsupportedList unsupported_;
 };

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <protozero/pbf_reader.hpp>
-#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/name_map.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -342,10 +342,10 @@ NodeProto parse_node(pbf_reader reader, const Context& context) {
 
 // Older files list their weights among the inputs.
 void remove_weights_from_inputs(GraphProto& graph) {
-  std::unordered_set<std::string_view> weights(graph.initializers.size());
-  for (const TensorProto& initializer : graph.initializers) weights.insert(initializer.name);
+  NameMap<bool> weights(graph.initializers.size());
+  for (const TensorProto& initializer : graph.initializers) weights.insert(initializer.name, true);
   std::erase_if(graph.inputs,
-                [&](const ValueProto& input) { return weights.contains(input.name); });
+                [&](const ValueProto& input) { return weights.find(input.name) != nullptr; });
 }
 
 GraphProto parse_graph(pbf_reader reader, Context context) {

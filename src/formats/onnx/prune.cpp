@@ -2,15 +2,41 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 #include "base/error.h"
+#include "formats/name_map.h"
 #include "formats/nearest_names.h"
 
 namespace rush::formats::onnx {
 namespace {
 
-using NameSet = std::unordered_set<std::string_view>;
+// The values that are read further on in a graph, and whose makers are yet to be met.
+class Needs {
+ public:
+  explicit Needs(size_t expected) : open_(expected) {}
+
+  void add(std::string_view name) { open_.insert(name, false).first = !name.empty(); }
+  bool has(std::string_view name) {
+    const bool* open = open_.find(name);
+    return open != nullptr && *open;
+  }
+  // Notes the value's maker, and says whether it is needed.
+  bool meet(std::string_view name) {
+    bool* open = open_.find(name);
+    return open != nullptr && std::exchange(*open, false);
+  }
+  Names unmet() const {
+    Names names;
+    for (const auto& [name, open] : open_.entries()) {
+      if (open) names.push_back(name);
+    }
+    return names;
+  }
+
+ private:
+  NameMap<bool> open_;
+};
 
 // Keeps the last `wanted.size()` items only where that says so.
 template <class T>
@@ -24,7 +50,7 @@ void keep_wanted(std::vector<T>& items, const std::vector<bool>& wanted) {
 
 // An If's results stand alone, and so do those that a Loop stacks. A node whose counts do not
 // agree is left for its lowering to refuse.
-void drop_unused_results(NodeProto& node, const NameSet& needed) {
+void drop_unused_results(NodeProto& node, Needs& needs) {
   const bool is_loop = node.op_type == "Loop";
   if (!node.domain.empty() || (!is_loop && node.op_type != "If")) return;
   const size_t carried = is_loop ? std::max<size_t>(node.inputs.size(), 2) - 2 : 0;
@@ -35,7 +61,7 @@ void drop_unused_results(NodeProto& node, const NameSet& needed) {
   if (std::ranges::any_of(node.attributes, disagrees)) return;
   std::vector<bool> wanted;
   for (size_t i = carried; i < node.outputs.size(); ++i)
-    wanted.push_back(needed.contains(node.outputs[i]));
+    wanted.push_back(needs.has(node.outputs[i]));
   keep_wanted(node.outputs, wanted);
   for (const AttributeProto& attribute : node.attributes) {
     if (attribute.graph) keep_wanted(attribute.graph->outputs, wanted);
@@ -43,39 +69,39 @@ void drop_unused_results(NodeProto& node, const NameSet& needed) {
 }
 
 // Returns the names that the graph needs from those around it.
-NameSet prune_graph(GraphProto& graph, UnusedInputs unused_inputs) {
-  NameSet needed;
-  for (const ValueProto& output : graph.outputs) needed.insert(output.name);
-  const auto is_needed = [&](std::string_view name) {
-    return !name.empty() && needed.contains(name);
-  };
+Names prune_graph(GraphProto& graph, UnusedInputs unused_inputs) {
+  Needs needs(graph.initializers.size() + graph.inputs.size() + graph.nodes.size());
+  for (const ValueProto& output : graph.outputs) needs.add(output.name);
   for (size_t i = graph.nodes.size(); i-- > 0;) {
     NodeProto& node = graph.nodes[i];
-    if (std::ranges::none_of(node.outputs, is_needed)) {
+    drop_unused_results(node, needs);
+    bool needed = false;
+    for (const std::string_view output : node.outputs) needed = needs.meet(output) || needed;
+    if (!needed) {
       node.outputs.clear();
       continue;
     }
-    drop_unused_results(node, needed);
-    for (const std::string_view output : node.outputs) needed.erase(output);
-    needed.insert(node.inputs.begin(), node.inputs.end());
+    for (const std::string_view input : node.inputs) needs.add(input);
     for (const AttributeProto& attribute : node.attributes) {
-      if (attribute.graph) needed.merge(prune_graph(*attribute.graph, UnusedInputs::kKeep));
+      if (!attribute.graph) continue;
+      for (const std::string_view name : prune_graph(*attribute.graph, UnusedInputs::kKeep))
+        needs.add(name);
     }
   }
   std::erase_if(graph.nodes, [](const NodeProto& node) { return node.outputs.empty(); });
   std::erase_if(graph.initializers,
-                [&](const TensorProto& tensor) { return needed.erase(tensor.name) == 0; });
+                [&](const TensorProto& tensor) { return !needs.meet(tensor.name); });
   std::erase_if(graph.inputs, [&](const ValueProto& input) {
-    return needed.erase(input.name) == 0 && unused_inputs == UnusedInputs::kDrop;
+    return !needs.meet(input.name) && unused_inputs == UnusedInputs::kDrop;
   });
-  return needed;
+  return needs.unmet();
 }
 
-using Types = std::unordered_map<std::string_view, TypeProto>;
+using DeclaredTypes = std::unordered_map<std::string_view, TypeProto>;
 
 // Every value of the graph, with as much of its type as the file states.
-Types declared_types(const GraphProto& graph) {
-  Types types;
+DeclaredTypes declared_types(const GraphProto& graph) {
+  DeclaredTypes types;
   for (const NodeProto& node : graph.nodes) {
     for (const std::string_view output : node.outputs) types.try_emplace(output);
   }
@@ -95,7 +121,8 @@ Types declared_types(const GraphProto& graph) {
   return types;
 }
 
-[[noreturn]] void refuse_name(const GraphProto& graph, std::string_view name, const Types& types) {
+[[noreturn]] void refuse_name(const GraphProto& graph, std::string_view name,
+                              const DeclaredTypes& types) {
   const auto node = std::ranges::find(graph.nodes, name, &NodeProto::name);
   if (!name.empty() && node != graph.nodes.end() && !node->outputs.empty()) {
     fail(ErrorKind::kBadInput, "{} is a node, not a value. Ask for its output, {}.", quote(name),
@@ -110,7 +137,7 @@ Types declared_types(const GraphProto& graph) {
 }  // namespace
 
 void select_outputs(GraphProto& graph, std::span<const std::string> names) {
-  const Types types = declared_types(graph);
+  const DeclaredTypes types = declared_types(graph);
   std::vector<ValueProto> outputs;
   for (const std::string& name : names) {
     const auto found = types.find(name);

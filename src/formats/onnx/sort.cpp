@@ -1,8 +1,7 @@
 #include "formats/onnx/sort.h"
 
-#include <unordered_map>
-
 #include "base/error.h"
+#include "formats/name_map.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -40,12 +39,12 @@ std::vector<NodeProto> in_order(std::vector<NodeProto> nodes, Dependencies depen
 }
 
 constexpr size_t kNoNode = SIZE_MAX;
-using Makers = std::unordered_map<std::string_view, size_t>;
+using Makers = NameMap<size_t>;
 
 Makers makers_of_values(const GraphProto& graph) {
   Makers makers(graph.initializers.size() + graph.inputs.size() + graph.nodes.size());
   const auto define = [&](std::string_view name, size_t maker) {
-    if (!name.empty() && !makers.emplace(name, maker).second)
+    if (!name.empty() && !makers.insert(name, maker).second)
       fail(ErrorKind::kDamaged, "the value {} is defined twice.", quote(name));
   };
   for (const TensorProto& initializer : graph.initializers) define(initializer.name, kNoNode);
@@ -61,9 +60,9 @@ Names sort_graph(GraphProto& graph) {
   Makers makers = makers_of_values(graph);
   Names captured;
   const auto maker_of = [&](std::string_view name) {
-    const auto [entry, is_foreign] = makers.try_emplace(name, kNoNode);
+    const auto [maker, is_foreign] = makers.insert(name, kNoNode);
     if (is_foreign) captured.push_back(name);
-    return entry->second;
+    return maker;
   };
   Dependencies dependencies(graph.nodes.size());
   for (size_t i = 0; i < graph.nodes.size(); ++i) {

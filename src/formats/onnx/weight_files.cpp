@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
 
-std::string text_of(const fs::path& path) {
+std::string utf8_of(const fs::path& path) {
   const std::u8string text = path.generic_u8string();
   return {text.begin(), text.end()};
 }
@@ -25,7 +25,7 @@ std::string name_within_folder(std::string_view location) {
   std::string slashed(location);
   std::ranges::replace(slashed, '\\', '/');
   const fs::path relative = path_of(slashed).lexically_normal();
-  std::string name = text_of(relative);
+  std::string name = utf8_of(relative);
   const bool has_drive = name.size() > 1 && name[1] == ':';
   if (relative.empty() || relative.has_root_path() || has_drive || *relative.begin() == ".." ||
       slashed.find('\0') != std::string::npos) {
@@ -105,7 +105,7 @@ const MappedFile& WeightFiles::open(const std::string& name) {
   }
   const fs::path path = locate(path_of(source_.path), name);
   return at_place("the weight file " + quote(name), [&]() -> const MappedFile& {
-    MappedFile file(text_of(path));
+    MappedFile file(utf8_of(path));
     refuse_failed_download(file.bytes());
     return files_.emplace(name, std::move(file)).first->second;
   });
