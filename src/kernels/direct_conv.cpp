@@ -29,6 +29,11 @@ int64_t vectors_per_tap(const Filter& filter, int lanes) {
   return filter.groups * filter.inputs * ceil_div(filter.outputs, lanes);
 }
 
+// As many as stay in cache beside a piece's inputs.
+int64_t cached_panels(const Filter& filter) {
+  return std::max<int64_t>(kCachedFloats * 5 / 8 / (filter.depth() * kPanel), 1);
+}
+
 const float* offset_or_null(const float* data, ptrdiff_t offset) {
   return data != nullptr ? data + offset : nullptr;
 }
@@ -45,7 +50,8 @@ DirectConv::DirectConv(const KernelSet& kernels, const WindowGeometry& geometry,
                     filter.size() > geometry.input_pixels() * filter.groups * filter.inputs),
       walk_(geometry, walk_options(filter, column_major_ ? 1 : threads)),
       columns_per_group_(filter.form() == Form::kPanels ? filter.panels() : 1),
-      columns_(filter.form() == Form::kDepthwise ? 1 : filter.groups * columns_per_group_) {
+      columns_(filter.form() == Form::kDepthwise ? 1 : filter.groups * columns_per_group_),
+      strip_(column_major_ && walk_.piece_count() > 1 ? cached_panels(filter) : columns_) {
   constexpr int64_t kCyclesPerStoredVector = 2;
   const int64_t stored = ceil_div(filter.groups * filter.outputs, kernels.lanes);
   cycles_ = walk_.tap_visits() * vectors_per_tap(filter, kernels.lanes) / 2 +
@@ -62,11 +68,13 @@ void DirectConv::run(const ConvData& data, const Team& team) const {
   team.for_ranges(pieces * columns_, cycles_, [&](int64_t task, int64_t end, int thread) {
     WindowWalk::Cursor cursor(walk_, team.scratch<Tap>(thread));
     WindowBlock block{.epilogue = epilogue_};
-    const bool by_column = column_major_ && pieces > 1;
     while (task < end) {
-      const int64_t column = by_column ? task / pieces : task % columns_;
-      const int64_t count = by_column ? 1 : std::min(end - task, columns_ - column);
-      cursor.seek(by_column ? task % pieces : task / columns_, block);
+      const int64_t first = task / (pieces * strip_) * strip_;
+      const int64_t width = std::min(strip_, columns_ - first);
+      const int64_t place = task - first * pieces;
+      const int64_t column = first + place % width;
+      const int64_t count = std::min(end - task, width - place % width);
+      cursor.seek(place / width, block);
       run_columns(data, column, count, block);
       task += count;
     }

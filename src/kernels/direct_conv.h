@@ -31,6 +31,8 @@ class DirectConv {
   // A task is a piece of the pixels times a column of the channels: a panel, or a thin group.
   int64_t columns_per_group_;
   int64_t columns_;
+  // Tasks go through every piece for a strip of this many columns, and then on to the next strip.
+  int64_t strip_;
   int64_t cycles_;
 };
 

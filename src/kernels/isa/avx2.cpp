@@ -13,6 +13,7 @@ using simd::AllLanes;
 struct Avx2 {
   static constexpr int kLanes = 8;
   static constexpr int kTileRows = 6;
+  static constexpr int kChains = 3;
   static constexpr bool kLaneFma = false;
 
   __m256 raw;

@@ -14,6 +14,7 @@ struct Neon {
   static constexpr int kLanes = 4;
   // 20 sums, 5 rows and 4 weights fit the 32 registers.
   static constexpr int kTileRows = 5;
+  static constexpr int kChains = 4;
   static constexpr bool kLaneFma = true;
 
   float32x4_t raw;

@@ -16,6 +16,7 @@ using simd::AllLanes;
 struct Portable {
   static constexpr int kLanes = 4;
   static constexpr int kTileRows = 2;
+  static constexpr int kChains = 1;
   static constexpr bool kLaneFma = false;
 
 #if defined(__GNUC__) || defined(__clang__)

@@ -34,6 +34,14 @@ RUSH_INLINE V capped(V score, float soft_cap) {
   return V::splat(soft_cap) * tanh(score / V::splat(soft_cap));
 }
 
+// The weight of a score that lies `-below` under the largest. The tiniest count as 0, since their
+// products would be subnormal, and slow.
+template <class V>
+RUSH_INLINE V weight_of(V below) {
+  const V power = below * V::splat(kLog2E);
+  return if_less(power, V::splat(-64), V::splat(0), exp2_in_range(power));
+}
+
 template <class V>
 RUSH_INLINE V normalised(V sum, V total, const AttentionBlock& block) {
   const V zero = V::splat(0);
@@ -128,12 +136,18 @@ RUSH_INLINE V weigh_scores(float* scores, int64_t keys, float* largest, float* t
   for (; key < keys; ++key) chains[0] = max(V::load(scores + key * kPanel, kAll), chains[0]);
   const V now = max(max(chains[0], chains[1]), max(chains[2], chains[3]));
   V total = V::splat(0);
-  RUSH_UNROLL_FOUR for (key = 0; key < keys; ++key) {
-    const V weight = exp_of_negative(V::load(scores + key * kPanel, kAll) - now);
+  for (key = 0; key + V::kChains <= keys; key += V::kChains) {
+    const auto weights =
+        weight_of(Several<V>::load(scores + key * kPanel, kPanel) - Several<V>::all(now));
+    weights.store(scores + key * kPanel, kPanel);
+    RUSH_UNROLL for (int i = 0; i < V::kChains; ++i) total = total + weights.parts[i];
+  }
+  for (; key < keys; ++key) {
+    const V weight = weight_of(V::load(scores + key * kPanel, kAll) - now);
     weight.store(scores + key * kPanel, kAll);
     total = total + weight;
   }
-  const V factor = exp_of_negative(before - now);
+  const V factor = weight_of(before - now);
   fma(V::load(totals, kAll), factor, total).store(totals, kAll);
   now.store(largest, kAll);
   return factor;
@@ -288,10 +302,10 @@ RUSH_KERNEL void attend_alone(const AttentionBlock& block, int64_t query) {
     score_keys<V>(block, query, key, keys, scores);
     const auto score_at = [&](int64_t i, auto /*lanes*/) { return V::load(scores + i, kAll); };
     const V now = max(largest, Reducer<V, Reduction::kMax>::fold_row(padded, score_at));
-    const V factor = exp_of_negative(largest - now);
+    const V factor = weight_of(largest - now);
     V added = V::splat(0);
     for (int64_t i = 0; i < padded; i += V::kLanes) {
-      const V weight = exp_of_negative(score_at(i, kAll) - now);
+      const V weight = weight_of(score_at(i, kAll) - now);
       weight.store(scores + i, kAll);
       added = added + weight;
     }

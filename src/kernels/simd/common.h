@@ -3,9 +3,10 @@
 // Every kernel in this folder is a template over a vector type V, which a file in ../isa defines:
 //
 //   kLanes, kTileRows           floats in a vector; rows of the matrix kernel's register tile
-//   kLaneFma                    whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper form
-//   add_product(a, b)           adds a * b to a sum, which stays in its register
-//   splat, load, store          load and store take kAll, or a count of lanes below kLanes
+//   kChains                     vectors that an elementary function can work on without spilling
+//   kLaneFma                     whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper
+//   form add_product(a, b)           adds a * b to a sum, which stays in its register splat, load,
+//   store          load and store take kAll, or a count of lanes below kLanes
 //   + - * /, fma, sqrt, abs     fma(a, b, c) is a * b + c
 //   max(a, b), min(a, b)        NaN where b is NaN
 //   max_nan, min_nan            NaN where either is

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/simd/math.h"
+#include "kernels/simd/several.h"
 
 namespace rush::kernels::simd {
 
@@ -9,17 +10,24 @@ RUSH_INLINE float* row_of(const Plane::Operand& operand, int64_t row) {
   return static_cast<float*>(operand.data) + row * operand.row_stride;
 }
 
+template <class V, class Map>
+RUSH_INLINE void map_row(const Map& function, const float* input, float* output, int64_t size) {
+  int64_t done = 0;
+  if constexpr (V::kChains > 1 && requires(Several<V> x) { function(x); }) {
+    for (; done + Several<V>::kLanes <= size; done += Several<V>::kLanes)
+      function(Several<V>::load(input + done, V::kLanes)).store(output + done, V::kLanes);
+  }
+  for_vectors<V>(size - done, [&](int64_t i, auto lanes) {
+    function(V::load(input + done + i, lanes)).store(output + done + i, lanes);
+  });
+}
+
 template <class V>
 RUSH_KERNEL void activate(const Plane& plane, const Activation& activation) {
   const Plane p = plane;
   with_activation<V>(activation, [&](const auto& function) {
-    for (int64_t row = 0; row < p.rows; ++row) {
-      float* output = row_of<V>(p.operands[0], row);
-      const float* input = row_of<V>(p.operands[1], row);
-      for_vectors<V>(p.columns, [&](int64_t i, auto lanes) {
-        function(V::load(input + i, lanes)).store(output + i, lanes);
-      });
-    }
+    for (int64_t row = 0; row < p.rows; ++row)
+      map_row<V>(function, row_of<V>(p.operands[1], row), row_of<V>(p.operands[0], row), p.columns);
   });
 }
 
@@ -33,12 +41,8 @@ RUSH_KERNEL void activate_pixels(float* data, const ptrdiff_t* offsets, int64_t 
   const int64_t rows = adjacent ? 1 : pixels;
   const int64_t columns = adjacent ? pixels * channels : channels;
   with_activation<V>(activation, [&](const auto& function) {
-    for (int64_t row = 0; row < rows; ++row) {
-      float* values = data + offsets[row];
-      for_vectors<V>(columns, [&](int64_t i, auto lanes) {
-        function(V::load(values + i, lanes)).store(values + i, lanes);
-      });
-    }
+    for (int64_t row = 0; row < rows; ++row)
+      map_row<V>(function, data + offsets[row], data + offsets[row], columns);
   });
 }
 

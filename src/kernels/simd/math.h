@@ -6,6 +6,8 @@
 
 namespace rush::kernels::simd {
 
+inline constexpr float kLog2E = 1.44269504F;
+
 // The coefficients are given from the highest power down.
 template <class V, int N>
 RUSH_INLINE V polynomial(V x, const float (&coefficients)[N]) {
@@ -23,7 +25,6 @@ struct Exponential {
 
 template <class V>
 RUSH_INLINE Exponential<V> split_exponential(V x) {
-  constexpr float kLog2E = 1.44269504F;
   // ln 2 in two parts, the first short enough for its product with `power` to be exact.
   constexpr float kLn2High = 0.693359375F;
   constexpr float kLn2Low = -2.12194440e-4F;
@@ -50,12 +51,42 @@ RUSH_INLINE V exp_of_negative(V x) {
   return if_less(x, lowest, V::splat(0), fma(e.rest, scale, scale));
 }
 
+// 2^x, for x in [-126, 127].
+template <class V>
+RUSH_INLINE V exp2_in_range(V x) {
+  // A minimax fit on [-1/2, 1/2], within 1e-7.
+  static constexpr float kFit[] = {0.00132647423F, 0.00967151798F, 0.0555073376F,
+                                   0.24022242F,    0.693146978F,   1};
+  const V power = round(x);
+  return polynomial(x - power, kFit) * pow2(power);
+}
+
 template <class V>
 RUSH_INLINE V sigmoid(V x) {
   const V zero = V::splat(0);
   const V one = V::splat(1);
   const V e = exp_of_negative(zero - abs(x));
   return if_less(x, zero, e, one) / (one + e);
+}
+
+// x times the normal distribution's function.
+template <class V>
+RUSH_INLINE V gelu(V x) {
+  // A minimax fit to log2 of the tail on [0, 6], within 1.2e-7 of the result and 1.2e-4 of the
+  // tail.
+  static constexpr float kLogTail[] = {-5.83519251e-07F, 1.0287741e-05F, -3.83314355e-05F,
+                                       -0.00051288392F,  0.00756785139F, -0.0528417315F,
+                                       -0.459101806F,    -1.15111564F,   -1};
+  const V zero = V::splat(0);
+  const V size = abs(x);
+  const V tail = if_less(size, V::splat(6), exp2_in_range(polynomial(size, kLogTail)), zero);
+  return x * if_less(x, zero, tail, V::splat(1) - tail);
+}
+
+template <class V>
+RUSH_INLINE V gelu_by_tanh(V x) {
+  // (1 + tanh(u)) / 2 is sigmoid(2u), with u = sqrt(2 / pi) * (x + 0.044715 x^3).
+  return x * sigmoid(x * fma(x * x, V::splat(0.0713548163F), V::splat(1.59576912F)));
 }
 
 template <class V>
@@ -83,14 +114,13 @@ RUSH_INLINE V erf(V x) {
   return if_less(abs(x), V::splat(0.5F), x * polynomial(square, kSeries), copy_sign(far, x));
 }
 
-// Calls `body` with the activation as a function from V to V.
+// Calls `body` with the activation as a function from V to V. The long ones take Several<V> too.
 template <class V, class Body>
 RUSH_INLINE void with_activation(const Activation& activation, const Body& body) {
   const V alpha = V::splat(activation.alpha);
   const V beta = V::splat(activation.beta);
   const V zero = V::splat(0);
   const V one = V::splat(1);
-  const V half = V::splat(0.5F);
   switch (activation.function) {
     case Function::kIdentity:
       return body([](V x) { return x; });
@@ -103,22 +133,19 @@ RUSH_INLINE void with_activation(const Activation& activation, const Body& body)
     case Function::kHardSwish:
       return body([=](V x) { return x * clamp(fma(x, alpha, beta), zero, one); });
     case Function::kSigmoid:
-      return body([](V x) { return sigmoid(x); });
+      return body([](auto x) { return sigmoid(x); });
     case Function::kSilu:
-      return body([](V x) { return x * sigmoid(x); });
+      return body([](auto x) { return x * sigmoid(x); });
     case Function::kTanh:
-      return body([](V x) { return tanh(x); });
+      return body([](auto x) { return tanh(x); });
     case Function::kGelu:
-      return body([=](V x) { return x * fma(erf(x * V::splat(0.707106781F)), half, half); });
+      return body([](auto x) { return gelu(x); });
     case Function::kGeluTanh:
-      // (1 + tanh(u)) / 2 is sigmoid(2u), with u = sqrt(2 / pi) * (x + 0.044715 x^3).
-      return body([](V x) {
-        return x * sigmoid(x * fma(x * x, V::splat(0.0713548163F), V::splat(1.59576912F)));
-      });
+      return body([](auto x) { return gelu_by_tanh(x); });
     case Function::kErf:
       return body([](V x) { return erf(x); });
     case Function::kExp:
-      return body([](V x) { return exp(x); });
+      return body([](auto x) { return exp(x); });
     case Function::kSqrt:
       return body([](V x) { return sqrt(x); });
   }
