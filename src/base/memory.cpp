@@ -41,6 +41,14 @@ std::shared_ptr<std::byte> allocate(size_t bytes) {
 #ifdef RUSH_HUGE_PAGES
   if (bytes >= kHugePage) return map_pages(bytes);
 #endif
+  // Planning makes many shapes, and an aligned block costs several times as much.
+  if (bytes < kCacheLine) {
+    struct alignas(std::max_align_t) Small {
+      std::byte bytes[kCacheLine];
+    };
+    const auto small = std::make_shared<Small>();
+    return {small, small->bytes};
+  }
   static constexpr std::align_val_t kAlignment{kCacheLine};
   void* block = operator new(bytes, kAlignment, std::nothrow);
   if (block == nullptr) fail_to_allocate(bytes);

@@ -71,7 +71,8 @@ class EagerBuilder final : public StepBuilder {
   }
 
   void emit(Step step) override {
-    const std::shared_ptr<std::byte> scratch = allocate(step.scratch_bytes);
+    const std::shared_ptr<std::byte> scratch =
+        step.scratch_bytes > 0 ? allocate(step.scratch_bytes) : nullptr;
     const Team alone(nullptr, scratch.get(), step.scratch_bytes);
     step.run(Frame(buffers_, alone));
   }

@@ -5,17 +5,10 @@
 
 #include "base/limits.h"
 #include "ops/scalar_math.h"
+#include "ops/size_list.h"
 
 namespace rush::ops {
 namespace {
-
-DimSpan selected(const ShapeOf& op, DimSpan shape) {
-  const int64_t rank = std::ssize(shape);
-  const auto place = [&](int64_t bound) {
-    return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank);
-  };
-  return shape.subspan(place(op.first), std::max<int64_t>(place(op.end) - place(op.first), 0));
-}
 
 // Integers are counted exactly, however far apart they are.
 template <class T>
@@ -35,11 +28,11 @@ double steps_between(T start, T limit, T step) {
 }  // namespace
 
 std::vector<Dims> ShapeOf::infer(const Inputs& inputs) const {
-  return {Dims{std::ssize(selected(*this, inputs.shape(0)))}};
+  return {Dims{std::ssize(sizes_between(inputs.shape(0), first, end))}};
 }
 
 void ShapeOf::plan(StepBuilder& builder) const {
-  builder.alias(0, builder.constant(Tensor::list(selected(*this, builder.shape(0)))));
+  builder.alias(0, builder.constant(Tensor::list(sizes_between(builder.shape(0), first, end))));
 }
 
 DType Range::result_dtype(std::span<const DType> inputs) const {

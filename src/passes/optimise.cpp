@@ -7,6 +7,7 @@ size_t optimise(Graph& graph, const ops::Cpu& cpu) {
   remove_dead_nodes(graph);
   fold_constants(graph, cpu);
   if (!cpu.plain) {
+    collapse_sizes(graph);
     recognise_activations(graph);
     recognise_gelu(graph);
     recognise_norms(graph);

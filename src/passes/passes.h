@@ -12,6 +12,8 @@ void remove_identities(Graph& graph);
 void fold_constants(Graph& graph, const ops::Cpu& cpu);
 // Also lets go of the constants that nothing reads.
 void remove_dead_nodes(Graph& graph);
+// Makes one node of each list that is put together from sizes, since every plan evaluates them.
+void collapse_sizes(Graph& graph);
 // Turns bounds by constants into clamps, and x * sigmoid(x) and its kin into one function.
 void recognise_activations(Graph& graph);
 void recognise_gelu(Graph& graph);

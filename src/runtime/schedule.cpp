@@ -1,9 +1,11 @@
 #include "runtime/schedule.h"
 
 #include <algorithm>
+#include <typeinfo>
 #include <utility>
 
 #include "ops/evaluate.h"
+#include "ops/size_list.h"
 #include "ops/views.h"
 
 namespace rush {
@@ -95,6 +97,12 @@ class Scheduler {
   }
 
   bool try_to_fold(const Call& call) {
+    // Half of a transformer's nodes can be these.
+    if (typeid(*call.op) == typeid(ops::SizeList)) {
+      const auto& sizes = static_cast<const ops::SizeList&>(*call.op);
+      schedule_.values[call.outputs[0]] = {sizes.value(CallInputs(schedule_, call)), true};
+      return true;
+    }
     operands_.clear();
     for (size_t i = 0; i < call.inputs.size(); ++i) {
       const auto* state = call.inputs[i] != kAbsent ? &schedule_.values[call.inputs[i]] : nullptr;

@@ -146,3 +146,17 @@ def test_attention_is_one_step(body):
 )
 def test_a_near_miss_of_attention_keeps_its_meaning(body, mask):
     assert "softmax" in kernels(body, mask=normal(*mask), **HEADS)
+
+
+@pytest.mark.parametrize("first", range(-4, 4))
+@pytest.mark.parametrize("end", [-3, -1, 0, 1, 3, 2**63 - 1])
+def test_a_list_put_together_from_sizes_is_the_one_that_is_spelled(first, end):
+    x = normal(2, 3, 5)
+    part = list(x.shape[first:end])
+    alone = "n = Squeeze(part, axis) tail = Reshape(n, flat)"
+    body = f"""s = Shape(x) axis = Constant<value_ints=[0]>() flat = Constant<value_ints=[-1]>()
+        a = Constant<value_ints=[{first}]>() b = Constant<value_ints=[{end}]>()
+        i = Constant<value_int={first % 3 - 3}>() size = Gather(s, i) head = Unsqueeze(size, axis)
+        part = Slice(s, a, b) {alone if len(part) == 1 else "tail = Identity(part)"}
+        all = Concat<axis=0>(head, flat, tail, s) y = Cast<to=1>(all)"""
+    assert kernels(body, x=x) == ["copy"]
