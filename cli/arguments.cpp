@@ -16,6 +16,7 @@ namespace {
 
 constexpr int kMostThreads = 64;
 constexpr int kLargestCount = 1'000'000;
+constexpr int kLargestSeed = 2'000'000'000;
 
 // Declares the commands and their flags, each of which fills in a part of the options.
 class Parser {
@@ -36,6 +37,9 @@ class Parser {
     add_command(Command::kInspect, "inspect", "Show inputs, outputs, operators, FLOPs and memory");
     add_size_flag();
     add_shape_flag();
+
+    add_command(Command::kCheck, "check", "Find what is unsupported, differs or gives NaN");
+    add_check_flags();
 
     add_command(Command::kBench, "bench", "Measure load time, latency and peak memory");
     add_timing_flags();
@@ -67,8 +71,9 @@ class Parser {
   using Text = const std::string&;
 
   [[noreturn]] static void fail_without_command(std::string_view first) {
-    fail<UsageError>("{}. Begin with run, inspect, bench or profile, or see `rushlight --help`.",
-                     first.empty() ? "no command was given" : quote(first) + " is not a command");
+    fail<UsageError>(
+        "{}. Begin with run, inspect, check, bench or profile, or see `rushlight --help`.",
+        first.empty() ? "no command was given" : quote(first) + " is not a command");
   }
 
   // After `--mean 0.5 0.4 0.4`, the last two would be taken for files.
@@ -102,6 +107,11 @@ class Parser {
     add("--instruction-set", "NAME", "Force a set of kernels, such as portable",
         [this](Text text) { options_.instruction_set = text; });
     command_->add_flag("--plain", options_.plain, "No fusion and no Winograd: a slow reference");
+    add("--value", "NAME", "Make this value of the graph an output, for the model's; once for each",
+        [this](Text text) { options_.values.push_back(text); })
+        ->take_all();
+    add("--seed", "N", "Make random operators repeat",
+        [this](Text text) { options_.seed = parse_count("--seed", text, 1, kLargestSeed); });
   }
 
   void add_inputs(Text otherwise) {
@@ -158,6 +168,16 @@ class Parser {
         [this](Text text) { options_.labels = text; });
     add("--top", "N", "How many classes to print (default: 5)",
         [this](Text text) { options_.top = parse_count("--top", text, 1, kLargestCount); });
+  }
+
+  void add_check_flags() {
+    add_inputs(" (default: seeded numbers)");
+    add("--expect", "FILE", "Compare the outputs with this .npy or .npz file",
+        [this](Text text) { options_.expect = text; });
+    add("--tolerance", "SHARE", "The error allowed, as a share of the values (default: 0.001)",
+        [this](Text text) { options_.tolerance = parse_tolerance(text); });
+    add_shape_flag();
+    add_picture_flags();
   }
 
   void add_timing_flags() {

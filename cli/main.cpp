@@ -16,15 +16,24 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kMisused = 2;
 
-std::string perform(const Answer& answer) { return answer.text; }
+struct Outcome {
+  std::string text;
+  int exit_code = 0;
+};
 
-std::string perform(const Options& options) {
-  const auto spell = [&](const auto& report) {
-    return options.json ? to_json_text(report) : to_text(report);
+Outcome perform(const Answer& answer) { return {answer.text}; }
+
+Outcome perform(const Options& options) {
+  const auto spell = [&](const auto& report, int exit_code = 0) {
+    return Outcome{options.json ? to_json_text(report) : to_text(report), exit_code};
   };
   switch (options.command) {
     case Command::kInspect:
       return spell(inspect(options));
+    case Command::kCheck: {
+      const CheckReport report = check_model(options);
+      return spell(report, report.passed() ? 0 : kFailed);
+    }
     case Command::kBench:
       return spell(bench(options));
     case Command::kProfile:
@@ -53,9 +62,10 @@ int complain(const char* message, int exit_code) {
 int main(int argc, char** argv) {
   using namespace rushlight::cli;
   try {
-    print(std::visit([](const auto& request) { return perform(request); },
-                     parse_arguments(argc, argv)));
-    return 0;
+    const Outcome outcome = std::visit([](const auto& request) { return perform(request); },
+                                       parse_arguments(argc, argv));
+    print(outcome.text);
+    return outcome.exit_code;
   } catch (const UsageError& error) {
     return complain(error.what(), kMisused);
   } catch (const std::bad_alloc&) {

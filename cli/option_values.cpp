@@ -85,6 +85,14 @@ double parse_crop(std::string_view text) {
   return fraction;
 }
 
+double parse_tolerance(std::string_view text) {
+  const double share = parse_number(text).value_or(0);
+  if (share <= 0) {
+    fail<UsageError>("--tolerance {}: give a number above 0, such as 1e-4.", printable(text));
+  }
+  return share;
+}
+
 Filter parse_filter(std::string_view text) {
   if (lowercase(text) == "bilinear") return Filter::kBilinear;
   if (lowercase(text) == "bicubic") return Filter::kBicubic;

@@ -12,6 +12,7 @@ namespace rushlight::cli {
 int parse_count(std::string_view flag, std::string_view text, int lowest, int highest);
 Size parse_size(std::string_view text);
 double parse_crop(std::string_view text);
+double parse_tolerance(std::string_view text);
 Filter parse_filter(std::string_view text);
 Range parse_input_range(std::string_view text);
 OutputRange parse_output_range(std::string_view text);

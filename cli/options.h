@@ -11,7 +11,7 @@
 // What the command line asks for. docs/command.md explains each field under its flag.
 namespace rushlight::cli {
 
-enum class Command : uint8_t { kRun, kInspect, kBench, kProfile };
+enum class Command : uint8_t { kRun, kInspect, kCheck, kBench, kProfile };
 
 // How a picture becomes an input.
 struct PictureOptions {
@@ -47,6 +47,8 @@ struct Options {
   int32_t threads = 0;
   bool plain = false;
   std::string instruction_set;
+  std::vector<std::string> values;
+  uint64_t seed = 0;
 
   std::vector<std::string> inputs;  // FILE or NAME=FILE
   std::vector<NamedShape> shapes;
@@ -58,6 +60,10 @@ struct Options {
   OutputRange output_range;
   std::optional<std::string> labels;
   std::optional<int> top;
+
+  // check
+  std::optional<std::string> expect;
+  double tolerance = 0;
 
   // bench and profile
   std::optional<int> runs;

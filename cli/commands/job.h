@@ -13,16 +13,23 @@
 
 namespace rushlight::cli {
 
+Model load_model(const Options& options);
+
 // What every command starts from: a loaded model, a session, and the files given for its inputs.
 // Times are in milliseconds.
 class Job {
  public:
   explicit Job(const Options& options);
 
-  // Binds the inputs and plans for them. Returns the outputs, with their shapes.
+  // Leaves the other outputs out of all that follows.
+  void select(size_t output);
+  // Binds the inputs and plans for them. Returns the outputs, with the shapes of tensors.
   std::vector<Signature> prepare();
-  // Makes up the inputs that are missing, binds buffers for the outputs, and runs until warm.
-  // Returns the time of the first run, planning included.
+  // The tensors in the latest run's outputs; see tensors_of.
+  std::vector<NamedTensor> results() const;
+  // Makes up the inputs that are missing, and binds them all.
+  void complete_inputs();
+  // Does that and runs until warm. Returns the time of the first run, planning included.
   double warm_up();
   double timed_run();
 
@@ -42,6 +49,7 @@ class Job {
   double load_time_;
   Session session_;
   Feed feed_;
+  std::vector<size_t> selected_;
 };
 
 // How often to repeat a run: as often as was asked, or else for a while.

@@ -75,6 +75,9 @@ ProfileReport profile(const Options& options) {
   std::vector<RecordedRun> runs;
   kProfiledRuns.perform(options.runs, [&] { runs.push_back(record_run(job)); });
 
+  // Random numbers may steer runs through different steps, and only the last one's are at hand.
+  const size_t step_count = runs.back().step_times.size();
+  std::erase_if(runs, [&](const RecordedRun& run) { return run.step_times.size() != step_count; });
   std::ranges::sort(runs, {}, &RecordedRun::time);
   const RecordedRun& typical = runs[runs.size() / 2];
   report.setup = job.setup();

@@ -13,29 +13,23 @@ namespace rushlight::cli {
 namespace {
 
 constexpr int kDefaultTop = 5;
-constexpr size_t kMostValuesListed = 10;
 // A slower model is run only once.
 constexpr double kCheapRun = 1000;
 constexpr Repeats kWarmRuns = {.fewest = 1, .most = 9, .time = 300};
 
-// The outputs that the command deals with: all, or the one that --select names.
-struct Selection {
-  size_t first;
-  size_t count;
-};
-
-Selection select_outputs(const Model& model, const std::optional<std::string>& wanted) {
+size_t find_output(const Model& model, const std::string& wanted) {
   const std::vector<Port> ports = model.outputs();
-  if (!wanted) return {0, ports.size()};
   for (size_t index = 0; index < ports.size(); ++index) {
-    if (ports[index].name == *wanted) return {index, 1};
+    if (ports[index].name == wanted) return index;
   }
-  const int64_t index = parse_integer(*wanted).value_or(-1);
+  const int64_t index = parse_integer(wanted).value_or(-1);
   if (index < 0 || index >= std::ssize(ports)) {
-    fail("--select {}: the model has no such output. Give one of {}, or its position from 0.",
-         printable(*wanted), format_names(ports));
+    fail(
+        "--select {}: the model has no such output. Give one of {}, or its position from 0. For a "
+        "value inside the model, use --value.",
+        printable(wanted), format_names(ports));
   }
-  return {static_cast<size_t>(index), 1};
+  return static_cast<size_t>(index);
 }
 
 struct Classifier {
@@ -49,7 +43,7 @@ Classifier find_classifier(std::span<const Signature> outputs,
   std::optional<std::pair<size_t, size_t>> found;
   for (size_t index = 0; index < outputs.size(); ++index) {
     const std::optional<size_t> classes = class_count(outputs[index].shape);
-    if (!classes) continue;
+    if (!classes || outputs[index].dtype == RUSH_STRING) continue;
     if (!labels) return {index, {}};
     const bool fits = labels_fit(*labels, *classes);
     if (!found || fits) found = {index, *classes};
@@ -64,21 +58,27 @@ Classifier find_classifier(std::span<const Signature> outputs,
   return {index, names_for(*labels, classes, outputs[index].name)};
 }
 
-OutputSummary summarise(const NamedTensor& output) {
-  const Numbers numbers(output.tensor);
-  OutputSummary summary{
-      signature_of(output.name, output.tensor), measure(numbers, numbers.size()), {}};
-  if (numbers.size() <= kMostValuesListed) {
-    for (size_t index = 0; index < numbers.size(); ++index)
-      summary.values.push_back(numbers[index]);
-  }
-  const Statistics& seen = summary.statistics;
-  if (seen.finite < numbers.size()) {
-    warn(fmt::format("output {} holds {} NaN and {} infinite among its {}.", quote(output.name),
-                     format_count(seen.nan), format_count(seen.infinite),
-                     format_count(numbers.size(), "value")));
-  }
-  return summary;
+// What --labels, --top and -o make of the outputs.
+struct Uses {
+  std::optional<Classifier> classifier;
+  std::vector<size_t> to_write;
+};
+
+Uses choose_uses(std::span<const Signature> outputs, const Options& options,
+                 const std::optional<Labels>& labels) {
+  Uses uses;
+  if (labels || options.top) uses.classifier = find_classifier(outputs, labels);
+  if (options.output) uses.to_write = outputs_to_write(output_format(*options.output), outputs);
+  return uses;
+}
+
+void warn_unless_finite(const OutputSummary& output) {
+  const Statistics& seen = output.statistics;
+  if (seen.nan + seen.infinite == 0) return;
+  warn(fmt::format("output {} holds {} NaN and {} infinite among its {}.",
+                   quote(output.signature.name), format_count(seen.nan),
+                   format_count(seen.infinite),
+                   format_count(seen.finite + seen.nan + seen.infinite, "value")));
 }
 
 void warn_of_unused_options(const Options& options, const Feed& feed) {
@@ -106,37 +106,40 @@ RunReport run(const Options& options) {
   Job job(options);
   warn_of_unused_options(options, job.feed());
   if (options.output) check_destination(*options.output, job.sources());
-  const Selection selection = select_outputs(job.model(), options.select);
+  if (options.select) job.select(find_output(job.model(), *options.select));
 
   const Stopwatch planning;
   const std::vector<Signature> planned = job.prepare();
   const double planning_time = planning.milliseconds();
-  const auto selected = std::span(planned).subspan(selection.first, selection.count);
-  std::optional<Classifier> classifier;
-  if (labels || options.top) classifier = find_classifier(selected, labels);
-  std::vector<size_t> to_write;
-  if (options.output) to_write = outputs_to_write(output_format(*options.output), selected);
+  std::optional<Uses> uses;
+  if (std::ranges::all_of(planned, &Signature::is_tensor)) {
+    uses = choose_uses(planned, options, labels);
+  }
 
   warn_unless_optimised();
   RunReport report;
   report.setup = job.setup();
   report.load = job.load_time();
   report.first_run = planning_time + job.timed_run();
-  std::vector<NamedTensor> outputs;
-  for (size_t index = 0; index < selected.size(); ++index) {
-    outputs.push_back({selected[index].name, job.session().output(selection.first + index)});
-    report.outputs.push_back(summarise(outputs.back()));
+  const std::vector<NamedTensor> outputs = job.results();
+  std::vector<Signature> made;
+  for (const NamedTensor& output : outputs) {
+    report.outputs.push_back(summarise(output));
+    warn_unless_finite(report.outputs.back());
+    made.push_back(report.outputs.back().signature);
   }
+  if (!uses) uses = choose_uses(made, options, labels);
   report.warm_run = time_warm_run(job, report.first_run);
 
-  if (classifier) {
+  if (const auto& classifier = uses->classifier) {
     const auto& [name, scores] = outputs[classifier->output];
     report.ranking = rank_classes(name, scores, classifier->names,
                                   static_cast<size_t>(options.top.value_or(kDefaultTop)));
   }
   if (options.output) {
-    std::vector<NamedTensor> chosen(to_write.size());
-    std::ranges::transform(to_write, chosen.begin(), [&](size_t index) { return outputs[index]; });
+    std::vector<NamedTensor> chosen(uses->to_write.size());
+    std::ranges::transform(uses->to_write, chosen.begin(),
+                           [&](size_t index) { return outputs[index]; });
     report.written =
         write_outputs(*options.output, chosen,
                       {options.output_range, options.picture.bgr, job.feed().channels_last});

@@ -1,7 +1,6 @@
 #include "common/tensors.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -14,17 +13,14 @@ namespace {
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-double from_float16(uint16_t bits) {
-  const int exponent = (bits >> 10U) & 0x1f;
-  const int fraction = bits & 0x3ff;
-  double magnitude = std::ldexp(fraction + (exponent > 0 ? 0x400 : 0), std::max(exponent, 1) - 25);
-  if (exponent == 0x1f) magnitude = fraction == 0 ? kInfinity : kNan;
-  return bits >= 0x8000 ? -magnitude : magnitude;
-}
-
-template <class T>
-T element(const void* data, size_t index) {
-  return static_cast<const T*>(data)[index];
+// float32 holds every number of 16 bits or fewer.
+Value as_floats(const Value& tensor) {
+  const rush_dtype dtype = tensor.dtype();
+  if (dtype == RUSH_STRING) {
+    fail("the output holds strings, not numbers. Write it to a .npy or .npz file.");
+  }
+  if (dtype == RUSH_FLOAT32 || dtype == RUSH_FLOAT64) return tensor;
+  return tensor.converted(rush_dtype_bits(dtype) <= 16 ? RUSH_FLOAT32 : RUSH_FLOAT64);
 }
 
 }  // namespace
@@ -34,16 +30,36 @@ Signature signature_of(const Port& port) {
           port.dtype,
           port.has_shape,
           {port.shape.begin(), port.shape.end()},
-          {port.dim_names.begin(), port.dim_names.end()}};
+          {port.dim_names.begin(), port.dim_names.end()},
+          port.sequence,
+          port.optional};
 }
 
-Signature signature_of(std::string_view name, const Value& tensor) {
-  const Dims shape = tensor.shape();
+Signature signature_of(std::string_view name, const Value& value) {
+  if (value.kind() != RUSH_VALUE_TENSOR) {
+    Signature signature;
+    signature.name = name;
+    signature.dtype = value.item_count() > 0 ? value.item(0).dtype() : RUSH_DTYPE_UNKNOWN;
+    signature.has_shape = false;
+    signature.optional = value.kind() == RUSH_VALUE_NONE;
+    signature.sequence = !signature.optional;
+    return signature;
+  }
+  const Dims shape = value.shape();
   return {std::string(name),
-          tensor.dtype(),
+          value.dtype(),
           true,
           {shape.begin(), shape.end()},
           std::vector<std::string>(shape.size())};
+}
+
+std::vector<NamedTensor> tensors_of(std::string_view name, const Value& value) {
+  if (value.kind() == RUSH_VALUE_TENSOR) return {{std::string(name), value}};
+  std::vector<NamedTensor> items(value.item_count());
+  for (size_t index = 0; index < items.size(); ++index) {
+    items[index] = {fmt::format("{}.{}", name, index), value.item(index)};
+  }
+  return items;
 }
 
 std::string format_shape(const Signature& signature) {
@@ -57,8 +73,13 @@ std::string format_shape(const Signature& signature) {
   return fmt::format("[{}]", join(dims, ","));
 }
 
+std::string format_kind(const Signature& signature) {
+  return fmt::format("{}{}{}", signature.optional ? "optional " : "",
+                     signature.sequence ? "sequence of " : "", rush_dtype_name(signature.dtype));
+}
+
 std::string format_type(const Signature& signature) {
-  return fmt::format("{} {}", rush_dtype_name(signature.dtype), format_shape(signature));
+  return fmt::format("{} {}", format_kind(signature), format_shape(signature));
 }
 
 std::string format_names(std::span<const Port> ports) {
@@ -67,46 +88,18 @@ std::string format_names(std::span<const Port> ports) {
   return names.empty() ? "none" : join(names);
 }
 
-bool is_floating(rush_dtype dtype) {
-  return dtype == RUSH_FLOAT32 || dtype == RUSH_FLOAT64 || dtype == RUSH_FLOAT16 ||
-         dtype == RUSH_BFLOAT16;
+bool is_floating(rush_dtype dtype) { return dtype_name(dtype).find("float") != std::string::npos; }
+
+rush_dtype storable_type(rush_dtype dtype) {
+  if (dtype < RUSH_BFLOAT16) return dtype;
+  return is_floating(dtype) ? RUSH_FLOAT32 : RUSH_INT8;
 }
 
 Numbers::Numbers(const Value& tensor)
-    : data_(tensor.tensor().data), dtype_(tensor.dtype()), size_(tensor.element_count()) {}
-
-double Numbers::operator[](size_t index) const {
-  switch (dtype_) {
-    case RUSH_FLOAT32:
-      return element<float>(data_, index);
-    case RUSH_FLOAT64:
-      return element<double>(data_, index);
-    case RUSH_FLOAT16:
-      return from_float16(element<uint16_t>(data_, index));
-    case RUSH_BFLOAT16:
-      return std::bit_cast<float>(uint32_t{element<uint16_t>(data_, index)} << 16U);
-    case RUSH_BOOL:
-    case RUSH_UINT8:
-      return element<uint8_t>(data_, index);
-    case RUSH_INT8:
-      return element<int8_t>(data_, index);
-    case RUSH_UINT16:
-      return element<uint16_t>(data_, index);
-    case RUSH_INT16:
-      return element<int16_t>(data_, index);
-    case RUSH_UINT32:
-      return element<uint32_t>(data_, index);
-    case RUSH_INT32:
-      return element<int32_t>(data_, index);
-    case RUSH_UINT64:
-      return static_cast<double>(element<uint64_t>(data_, index));
-    case RUSH_INT64:
-      return static_cast<double>(element<int64_t>(data_, index));
-    case RUSH_DTYPE_UNKNOWN:
-      break;
-  }
-  fail("the library gave a tensor of a type that this command does not know. Update the command.");
-}
+    : tensor_(as_floats(tensor)),
+      data_(tensor_.tensor().data),
+      single_(tensor_.dtype() == RUSH_FLOAT32),
+      size_(tensor_.element_count()) {}
 
 Statistics measure(const Numbers& numbers, size_t count) {
   Statistics result{.min = kInfinity, .max = -kInfinity};

@@ -17,30 +17,50 @@ struct Signature {
   bool has_shape = true;
   std::vector<int64_t> shape;          // -1 where a dimension is free
   std::vector<std::string> dim_names;  // one for each dimension; "" where there is none
+  bool sequence = false;               // of such tensors
+  bool optional = false;
+
+  bool is_tensor() const { return !sequence && !optional; }
 };
 Signature signature_of(const Port& port);
-Signature signature_of(std::string_view name, const Value& tensor);
+// A sequence has its first item's type and no shape; None has neither.
+Signature signature_of(std::string_view name, const Value& value);
+
+struct NamedTensor {
+  std::string name;
+  Value tensor;
+};
+// A tensor itself, a sequence's items as "name.0", "name.1", ..., or nothing for None.
+std::vector<NamedTensor> tensors_of(std::string_view name, const Value& value);
 
 // "[1,3,height,width]"
 std::string format_shape(const Signature& signature);
+// "float32", "optional sequence of float32"
+std::string format_kind(const Signature& signature);
 // "float32 [1,3,height,width]"
 std::string format_type(const Signature& signature);
 // "\"a\", \"b\""
 std::string format_names(std::span<const Port> ports);
 
 bool is_floating(rush_dtype dtype);
+// The type itself if NumPy's files can hold it, and otherwise one of theirs that holds its values.
+rush_dtype storable_type(rush_dtype dtype);
 
-// A dense tensor's elements as numbers, whatever their type. It borrows from the value.
+// A dense tensor's elements as numbers, whatever their type. Fails for strings.
 class Numbers {
  public:
   explicit Numbers(const Value& tensor);
 
   size_t size() const { return size_; }
-  double operator[](size_t index) const;
+  double operator[](size_t index) const {
+    return single_ ? static_cast<const float*>(data_)[index]
+                   : static_cast<const double*>(data_)[index];
+  }
 
  private:
+  Value tensor_;
   const void* data_;
-  rush_dtype dtype_;
+  bool single_;  // float32 rather than float64
   size_t size_;
 };
 

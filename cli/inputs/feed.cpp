@@ -43,6 +43,8 @@ void Feed::bind(Session& session) const {
   for (const Input& input : inputs) {
     if (input.value) {
       session.bind_input(input.declared.name, input.value);
+    } else if (input.declared.optional) {
+      session.bind_input(input.declared.name, Value::none());
     } else {
       missing.push_back(
           fmt::format("{} ({})", quote(input.declared.name), format_type(input.declared)));
@@ -57,7 +59,10 @@ void Feed::bind(Session& session) const {
 std::vector<Signature> Feed::signatures() const {
   std::vector<Signature> result;
   for (const Input& input : inputs) {
-    if (input.value) result.push_back(signature_of(input.declared.name, input.value));
+    if (!input.value) continue;
+    for (const auto& [name, tensor] : tensors_of(input.declared.name, input.value)) {
+      result.push_back(signature_of(name, tensor));
+    }
   }
   return result;
 }

@@ -25,8 +25,9 @@ struct Feed {
   Input& claim(std::string_view name, std::string_view argument);
   Input& claim_next(std::string_view argument);
 
-  // Fails if an input has no value.
+  // Fails if an input that is not optional has no value.
   void bind(Session& session) const;
+  // Of the tensors given so far; see tensors_of.
   std::vector<Signature> signatures() const;
   // "\"image\", \"mask\""
   std::string names() const;

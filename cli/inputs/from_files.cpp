@@ -8,6 +8,7 @@
 #include "common/file_kind.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "inputs/archive.h"
 #include "inputs/picture_input.h"
 #include "picture/codec.h"
 
@@ -43,20 +44,32 @@ Input& claim(Feed& feed, const Argument& argument) {
   return argument.name ? feed.claim(*argument.name, argument.text) : feed.claim_next(argument.text);
 }
 
-void give(Input& input, Value tensor, const std::string& account) {
+// NumPy's files cannot hold the narrow types, so those come from wider ones.
+Value narrowed(const Value& tensor, rush_dtype dtype) {
+  const bool stands_in = storable_type(dtype) != dtype && storable_type(dtype) == tensor.dtype();
+  return stands_in ? tensor.converted(dtype) : tensor;
+}
+
+// A lone tensor is a sequence of one.
+void give(Input& input, const Value& value, const std::string& account) {
+  std::vector<Value> tensors;
+  for (const NamedTensor& item : tensors_of("", value)) {
+    tensors.push_back(narrowed(item.tensor, input.declared.dtype));
+  }
+  const bool lone = value.kind() == RUSH_VALUE_TENSOR && !input.declared.sequence;
+  input.value = lone ? tensors.front() : Value::list(tensors);
   note(fmt::format("{} -> {} {}", account, quote(input.declared.name),
-                   format_type(signature_of("", tensor))));
-  input.value = std::move(tensor);
+                   format_type(signature_of("", input.value))));
 }
 
 // Arrays go to the inputs of their names. Failing any, one array is as good as a .npy file, and
 // those that numpy.savez named itself go in order.
 void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
-  std::vector<std::string> names(arrays.item_count());
-  for (size_t index = 0; index < names.size(); ++index) {
-    const Value key = arrays.key(index);
-    names[index] = key.as_string();
-  }
+  std::vector<Signature> ports(feed.inputs.size());
+  std::ranges::transform(feed.inputs, ports.begin(), &Input::declared);
+  const std::vector<NamedValue> entries = archive_entries(arrays, ports);
+  std::vector<std::string> names(entries.size());
+  std::ranges::transform(entries, names.begin(), &NamedValue::name);
   const auto is_wanted = [&](const std::string& name) {
     return argument.name ? name == *argument.name : feed.find(name) != nullptr;
   };
@@ -74,9 +87,9 @@ void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
     const std::string source =
         fmt::format("{}: array {}", printable(argument.path), quote(names[index]));
     if (!by_name) {
-      give(claim(feed, argument), arrays.item(index), source);
+      give(claim(feed, argument), entries[index].value, source);
     } else if (is_wanted(names[index])) {
-      give(feed.claim(names[index], argument.text), arrays.item(index), source);
+      give(feed.claim(names[index], argument.text), entries[index].value, source);
     } else {
       note(source + " is not used");
     }

@@ -29,37 +29,35 @@ void check_element_count(Dims shape) {
   }
 }
 
+template <class T, class Draw>
+Value drawn(Dims shape, const Draw& draw) {
+  Value tensor = Value::zeros(dtype_of<T>(), shape);
+  std::ranges::generate(tensor.elements<T>(), [&] { return static_cast<T>(draw()); });
+  return tensor;
+}
+
 // Floats lie in 0..1 and bytes in 0..255, as a picture's do. Other numbers are 1, which is harmless
-// as an index, a length, a mask or a divisor.
+// as an index, a length, a mask or a divisor, and strings are "1".
 Value random_tensor(rush_dtype dtype, Dims shape, std::mt19937& random) {
   check_element_count(shape);
-  Value tensor = Value::zeros(dtype, shape);
-  const auto fill = [&]<class T>(T /*type*/, auto draw) {
-    std::generate_n(static_cast<T*>(tensor.tensor().data), tensor.element_count(),
-                    [&] { return static_cast<T>(draw()); });
-  };
-  const auto fraction = [&] { return static_cast<double>(random() >> 8U) / (1U << 24U); };
-  const auto one = [] { return 1; };
-  const size_t bits = rush_dtype_bits(dtype);
-  if (dtype == RUSH_FLOAT32) {
-    fill(float{}, fraction);
-  } else if (dtype == RUSH_FLOAT64) {
-    fill(double{}, fraction);
-  } else if (is_floating(dtype)) {
-    // Every pattern from that of 0.5 up to that of 1 is a number between them.
-    const uint32_t half = dtype == RUSH_FLOAT16 ? 0x3800 : 0x3f00;
-    const uint32_t patterns = dtype == RUSH_FLOAT16 ? 0x400 : 0x80;
-    fill(uint16_t{}, [&] { return half + random() % patterns; });
-  } else if (bits == 8) {
-    fill(uint8_t{}, [&] { return dtype == RUSH_BOOL ? 1 : random(); });
-  } else if (bits == 16) {
-    fill(uint16_t{}, one);
-  } else if (bits == 32) {
-    fill(uint32_t{}, one);
-  } else {
-    fill(uint64_t{}, one);
+  if (dtype == RUSH_STRING) {
+    Value tensor = Value::zeros(dtype, shape);
+    std::ranges::fill(tensor.elements<rush_string>(), rush_string{"1", 1});
+    return tensor;
   }
-  return tensor;
+  const auto fraction = [&] { return static_cast<double>(random() >> 8U) / (1U << 24U); };
+  const auto byte = [&] { return random(); };
+  if (dtype == RUSH_FLOAT32) return drawn<float>(shape, fraction);
+  if (dtype == RUSH_UINT8) return drawn<uint8_t>(shape, byte);
+  if (dtype == RUSH_INT8) return drawn<int8_t>(shape, byte);
+  if (is_floating(dtype)) return drawn<float>(shape, fraction).converted(dtype);
+  return drawn<uint8_t>(shape, [] { return 1; }).converted(dtype);
+}
+
+// A sequence gets one item.
+void make_up(Input& input, Dims shape, std::mt19937& random) {
+  const Value tensor = random_tensor(input.declared.dtype, shape, random);
+  input.value = input.declared.sequence ? Value::list({tensor}) : tensor;
 }
 
 // Rank 3 is as often a batch of sequences, so there it takes RGB to count as a picture.
@@ -75,7 +73,7 @@ class ShapeChooser {
  public:
   ShapeChooser(const Feed& feed, std::optional<Size> size) : size_(size) {
     for (const Input& input : feed.inputs) {
-      if (input.value) learn(input.declared, input.value.shape());
+      if (input.value.kind() == RUSH_VALUE_TENSOR) learn(input.declared, input.value.shape());
     }
   }
 
@@ -93,6 +91,7 @@ class ShapeChooser {
         check_size_is_free(*size_, {width, height}, input);
         width = size_->width;
         height = size_->height;
+        used_size_ = true;
       }
       guess[layout->channels] = kAssumedChannels;
       guess[layout->width] = kAssumedSize.width;
@@ -106,6 +105,7 @@ class ShapeChooser {
   }
 
   const std::vector<std::string>& assumptions() const { return assumptions_; }
+  bool used_size() const { return used_size_; }
 
  private:
   void learn(const Signature& input, Dims shape) {
@@ -126,6 +126,7 @@ class ShapeChooser {
   }
 
   std::optional<Size> size_;
+  bool used_size_ = false;
   std::map<std::string, int64_t> known_;
   std::vector<std::string> assumptions_;
 };
@@ -138,13 +139,18 @@ std::vector<std::string> feed_made_up(Feed& feed, const Options& options) {
     for (const auto& [name, shape] : options.shapes) {
       if (name.empty() == named) continue;
       Input& input = named ? feed.claim(name, "--shape") : feed.claim_next("--shape");
-      input.value = random_tensor(input.declared.dtype, shape, random);
+      make_up(input, shape, random);
     }
   }
   ShapeChooser chooser(feed, options.picture.size);
   for (Input& input : feed.inputs) {
-    if (input.value) continue;
-    input.value = random_tensor(input.declared.dtype, chooser.choose(input.declared), random);
+    if (input.value || input.declared.optional) continue;
+    make_up(input, chooser.choose(input.declared), random);
+  }
+  if (options.picture.size && !feed.has_picture && !chooser.used_size()) {
+    warn(
+        "--size has no effect, as it found no input that is a picture and has yet to be shaped. "
+        "Give whole shapes, as in --shape NAME=1,128.");
   }
   return chooser.assumptions();
 }

@@ -8,7 +8,7 @@
 
 namespace rushlight::cli {
 
-// Gives each input that has no value a seeded random one, shaped by the model, --shape and --size.
+// Gives each input that needs a value a seeded random one, shaped by the model, --shape and --size.
 // Returns what had to be assumed for want of those: "height = 224".
 std::vector<std::string> feed_made_up(Feed& feed, const Options& options);
 

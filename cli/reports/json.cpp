@@ -31,6 +31,8 @@ Json signature_json(const Signature& signature) {
   json["name"] = signature.name;
   json["dtype"] = rush_dtype_name(signature.dtype);
   json["shape"] = shape;
+  if (signature.sequence) json["sequence"] = true;
+  if (signature.optional) json["optional"] = true;
   return json;
 }
 
@@ -91,6 +93,42 @@ Json plan_json(const PlanSummary& plan) {
   return json;
 }
 
+const char* kind_name(rush_finding_kind kind) {
+  switch (kind) {
+    case RUSH_FINDING_AGREEMENT:
+      return "agreement";
+    case RUSH_FINDING_DIFFERENCE:
+      return "difference";
+    case RUSH_FINDING_FLIP:
+      return "flip";
+    case RUSH_FINDING_NAN:
+      return "nan";
+    case RUSH_FINDING_INNER_NAN:
+      return "inner_nan";
+  }
+  return "unknown";
+}
+
+Json finding_json(const FindingReport& finding) {
+  const auto text_or_null = [](const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+  };
+  Json json;
+  json["kind"] = kind_name(finding.kind);
+  json["value"] = finding.value;
+  json["node"] = text_or_null(finding.node);
+  json["operation"] = text_or_null(finding.operation);
+  json["repetition"] = finding.repetition;
+  json["mismatch"] = text_or_null(finding.mismatch);
+  json["elements"] = finding.elements;
+  json["wrong"] = finding.wrong;
+  json["index"] = finding.index;
+  json["actual"] = finding.actual;
+  json["expected"] = finding.expected;
+  json["error"] = finding.error;
+  return json;
+}
+
 Json step_json(const StepProfile& step) {
   Json json;
   json["node"] = step.node;
@@ -134,6 +172,22 @@ std::string to_json_text(const InspectReport& report) {
   json["parameters"] = report.parameters;
   json["weight_bytes"] = report.weight_bytes;
   json["plan"] = report.plan ? plan_json(*report.plan) : Json();
+  return dump(json);
+}
+
+std::string to_json_text(const CheckReport& report) {
+  Json json = setup_json(report.setup);
+  json["passed"] = report.passed();
+  json["refusal"] = report.refusal ? Json(*report.refusal) : Json();
+  json["unsupported"] = report.unsupported;
+  json["kernels"] = Json::object();
+  for (const auto& [kernel, steps] : report.kernels) json["kernels"][kernel] = steps;
+  json["outputs"] = array_of(report.outputs, summary_json);
+  json["tolerance"] = report.refusal ? Json() : Json(report.comparison.tolerance);
+  json["compared_values"] = report.comparison.compared_count;
+  json["flipped_values"] = report.comparison.flipped_count;
+  json["findings"] = array_of(report.findings, finding_json);
+  json["expected"] = report.expect ? array_of(report.expected, finding_json) : Json();
   return dump(json);
 }
 

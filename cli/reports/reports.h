@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "common/tensors.h"
 #include "results/output_file.h"
 #include "results/ranking.h"
+#include "results/summary.h"
 
 // What each command found. text.h spells it for people and json.h for programs. Times are in
 // milliseconds.
@@ -21,12 +23,6 @@ struct Setup {
   std::string instruction_set;
   int32_t threads = 0;
   std::vector<Signature> inputs;
-};
-
-struct OutputSummary {
-  Signature signature;
-  Statistics statistics;
-  std::vector<double> values;  // all of them, where they are few
 };
 
 struct RunReport {
@@ -64,6 +60,50 @@ struct InspectReport {
   uint64_t parameters = 0;
   uint64_t weight_bytes = 0;
   std::optional<PlanSummary> plan;
+};
+
+// See rush_finding.
+struct FindingReport {
+  rush_finding_kind kind;
+  std::string value;
+  std::string node;
+  std::string operation;
+  uint64_t repetition;
+  std::string mismatch;
+  uint64_t elements;
+  uint64_t wrong;
+  std::vector<int64_t> index;
+  double actual;
+  double expected;
+  double error;
+
+  bool is_fault() const { return kind == RUSH_FINDING_DIFFERENCE || kind == RUSH_FINDING_NAN; }
+};
+
+struct KernelUse {
+  std::string kernel;
+  size_t steps = 0;
+};
+
+struct CheckReport {
+  Setup setup;
+  // If the model does not run, there is only the message, and each thing that it lists.
+  std::optional<std::string> refusal;
+  std::vector<std::string> unsupported;
+
+  std::vector<KernelUse> kernels;  // the most used first
+  std::vector<OutputSummary> outputs;
+  // Of the optimised path against the plain one.
+  CheckInfo comparison{};
+  std::vector<FindingReport> findings;
+  // Of each output that --expect has.
+  std::optional<std::string> expect;
+  std::vector<FindingReport> expected;
+
+  bool passed() const {
+    return !refusal && std::ranges::none_of(findings, &FindingReport::is_fault) &&
+           std::ranges::none_of(expected, &FindingReport::is_fault);
+  }
 };
 
 struct BenchReport {

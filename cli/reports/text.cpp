@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "inputs/made_up.h"
+#include "reports/findings.h"
 #include "reports/table.h"
 
 namespace rushlight::cli {
@@ -33,7 +34,7 @@ std::string format_ports(const std::vector<Signature>& ports) {
   std::vector<Row> rows;
   rows.reserve(ports.size());
   for (const Signature& port : ports) {
-    rows.push_back({printable(port.name), rush_dtype_name(port.dtype), format_shape(port)});
+    rows.push_back({printable(port.name), format_kind(port), format_shape(port)});
   }
   return format_table(rows, "<<<", kIndent);
 }
@@ -48,7 +49,7 @@ std::string format_summary(const OutputSummary& output) {
   const Statistics& seen = output.statistics;
   const int digits = is_floating(output.signature.dtype) ? 6 : 19;
   const auto number = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
-  Row parts;
+  Row parts = output.strings;
   for (const double value : output.values) parts.push_back(number(value));
   if (parts.empty()) {
     if (seen.finite > 0) {
@@ -123,6 +124,19 @@ std::string to_text(const InspectReport& report) {
                                    {"memory", format_bytes(report.weight_bytes)}},
                                   "<<", kIndent),
                      report.plan ? format_plan(*report.plan) : "");
+}
+
+std::string to_text(const CheckReport& report) {
+  if (report.refusal) return fmt::format("{}\nfailed: the model does not run\n", *report.refusal);
+  Row kernels;
+  for (const auto& [kernel, steps] : report.kernels) {
+    kernels.push_back(fmt::format("{} ({})", kernel, format_count(steps)));
+  }
+  std::string text = fmt::format("{}kernels: {}\n", format_setup(report.setup),
+                                 kernels.empty() ? "none" : join(kernels));
+  for (const OutputSummary& output : report.outputs) text += format_summary(output);
+  return fmt::format("{}\n{}{}\n", text, format_findings(report),
+                     report.passed() ? "passed" : "failed");
 }
 
 std::string to_text(const BenchReport& report) {

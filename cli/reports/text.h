@@ -8,6 +8,7 @@ namespace rushlight::cli {
 
 std::string to_text(const RunReport& report);
 std::string to_text(const InspectReport& report);
+std::string to_text(const CheckReport& report);
 std::string to_text(const BenchReport& report);
 std::string to_text(const ProfileReport& report);
 

@@ -18,7 +18,8 @@ std::string describe(const Signature& output) {
 size_t first_picture(std::span<const Signature> outputs) {
   std::vector<std::string> described;
   for (size_t index = 0; index < outputs.size(); ++index) {
-    if (is_picture_shaped(outputs[index].shape)) return index;
+    if (outputs[index].dtype != RUSH_STRING && is_picture_shaped(outputs[index].shape))
+      return index;
     described.push_back(describe(outputs[index]));
   }
   fail("output {} is not a picture. Write a .npy or .npz file, or rank scores with --labels.",
@@ -46,12 +47,15 @@ WrittenFile write_arrays(const std::string& path, std::span<const NamedTensor> o
   std::vector<std::string> names;
   std::vector<std::string> described;
   for (const auto& [name, tensor] : outputs) {
-    entries.emplace_back(Value::from_string(name), tensor);
+    const rush_dtype stored = storable_type(tensor.dtype());
+    const bool as_it_is = stored == tensor.dtype();
+    entries.emplace_back(Value::from_string(name), as_it_is ? tensor : tensor.converted(stored));
     names.push_back(name);
     described.push_back(describe(signature_of(name, tensor)));
+    if (!as_it_is) described.back() += fmt::format(" as {}", rush_dtype_name(stored));
   }
   const bool single = output_format(path) == OutputFormat::kNpy;
-  (single ? outputs.front().tensor : Value::dict(entries)).save(path);
+  (single ? entries.front().second : Value::dict(entries)).save(path);
   return {path, names, std::nullopt, join(described)};
 }
 
@@ -69,7 +73,7 @@ OutputFormat output_format(const std::string& path) {
 }
 
 std::vector<size_t> outputs_to_write(OutputFormat format, std::span<const Signature> outputs) {
-  if (outputs.empty()) fail("the model has no outputs. Leave out -o.");
+  if (outputs.empty()) fail("the model gives no tensors. Leave out -o.");
   if (format == OutputFormat::kNpz) {
     std::vector<size_t> all(outputs.size());
     std::iota(all.begin(), all.end(), size_t{0});

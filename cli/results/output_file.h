@@ -21,11 +21,6 @@ OutputFormat output_format(const std::string& path);
 // Which of `outputs` such a file takes: .npz all, .npy the first, a picture the first that is one.
 std::vector<size_t> outputs_to_write(OutputFormat format, std::span<const Signature> outputs);
 
-struct NamedTensor {
-  std::string name;
-  Value tensor;
-};
-
 struct WrittenFile {
   std::string path;
   std::vector<std::string> outputs;

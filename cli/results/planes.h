@@ -8,7 +8,7 @@
 
 namespace rushlight::cli {
 
-// The first picture in a dense tensor, as planes of numbers. It borrows from the value.
+// The first picture in a dense tensor, as planes of numbers.
 struct Planes {
   Planes(const Value& tensor, bool prefer_channels_last);
 

@@ -265,6 +265,10 @@ RUSH_API rush_status rush_model_get_input(const rush_model* model, size_t index,
 RUSH_API rush_status rush_model_get_output(const rush_model* model, size_t index, rush_port* port);
 RUSH_API rush_status rush_model_get_operator(const rush_model* model, size_t index,
                                              rush_operator_use* use);
+/* What the file says about itself, as a dict: the strings "producer_name", "producer_version",
+ * "graph_name", "domain", "description" and "graph_description", the int "version", and
+ * "properties", a dict of the file's own keys and strings. The text is unchecked. */
+RUSH_API rush_status rush_model_get_metadata(const rush_model* model, rush_value** metadata);
 
 /* ---- Sessions ---- */
 
@@ -347,6 +351,68 @@ RUSH_API rush_status rush_session_get_output_port(const rush_session* session, s
                                                   rush_port* port);
 /* While on, runs record the time of each step. */
 RUSH_API rush_status rush_session_set_profiling(rush_session* session, int enabled);
+
+/* ---- Checks ---- */
+
+/* The findings of one comparison. Immutable. */
+typedef struct rush_check rush_check;
+
+/* Runs both models on `inputs`, a dict by name, and compares each value that both make. They must
+ * come from one file, with the same outputs and the same nonzero seed; the reference is usually
+ * `plain`. Values are copied 256 MB at a time, so a large model is run several times.
+ *
+ * A float may be off by `tolerance` times the sum of the reference's element and the root mean
+ * square of its tensor, masked elements aside. 0 takes 0.001, or for a model that computes in
+ * float16 or bfloat16, 0.02 or 0.1. Anything else must be equal. */
+RUSH_API rush_status rush_check_model(const rush_model* model, const rush_model* reference,
+                                      const rush_value* inputs, double tolerance,
+                                      rush_check** check);
+/* Compares two tensors, lists of them or nones in the same way; their types of number may differ.
+ * It gives one finding, an agreement or a difference, with no names. */
+RUSH_API rush_status rush_check_value(const rush_value* value, const rush_value* expected,
+                                      double tolerance, rush_check** check);
+RUSH_API void rush_check_release(rush_check* check);
+
+typedef struct rush_check_info {
+  size_t struct_size;
+  double tolerance;
+  uint64_t compared_count; /* values, up to the first difference */
+  uint64_t flipped_count;  /* those of them that differ through a flip */
+  size_t finding_count;
+} rush_check_info;
+
+/* A check has at most one finding of each kind. */
+typedef enum rush_finding_kind {
+  RUSH_FINDING_AGREEMENT = 1,  /* nothing differs, and this value comes nearest to doing so */
+  RUSH_FINDING_DIFFERENCE = 2, /* the first value that differs, and not through a flip */
+  RUSH_FINDING_FLIP = 3,       /* the first that rounding alone decides, as in a close ArgMax */
+  RUSH_FINDING_NAN = 4,        /* an output holds NaN, which begins in this value */
+  RUSH_FINDING_INNER_NAN = 5   /* no output holds NaN, but this value is the first that does */
+} rush_finding_kind;
+
+/* Its pointers live as long as the check. */
+typedef struct rush_finding {
+  size_t struct_size;
+  rush_finding_kind kind;
+  const char* value;     /* its name in the file */
+  const char* node;      /* as in rush_step_info */
+  const char* operation; /* empty for an input */
+  uint64_t repetition;   /* how often a loop had made the value before */
+  const char* mismatch;  /* where kinds, shapes or strings differ, how; otherwise empty */
+  uint64_t element_count;
+  uint64_t wrong_count; /* past the tolerance, or NaN */
+  /* The element with the largest error, of the wrong ones if there are any; or the first NaN. In a
+   * list, the index begins with the item's. */
+  size_t rank;
+  const int64_t* index;
+  double actual;
+  double expected;
+  double error;
+} rush_finding;
+
+RUSH_API rush_status rush_check_get_info(const rush_check* check, rush_check_info* info);
+RUSH_API rush_status rush_check_get_finding(const rush_check* check, size_t index,
+                                            rush_finding* finding);
 
 #ifdef __cplusplus
 }

@@ -151,6 +151,7 @@ inline std::vector<const char*> c_strings(const std::vector<std::string>& texts)
 struct Release {
   void operator()(rush_model* model) const noexcept { rush_model_release(model); }
   void operator()(rush_session* session) const noexcept { rush_session_release(session); }
+  void operator()(rush_check* check) const noexcept { rush_check_release(check); }
 };
 
 }  // namespace detail
@@ -363,6 +364,8 @@ using ModelInfo = rush_model_info;
 using OperatorUse = rush_operator_use;
 using PlanInfo = rush_plan_info;
 using StepInfo = rush_step_info;
+using CheckInfo = rush_check_info;
+using Finding = rush_finding;
 
 // Fills `target` from `offset` on in the file that the model calls `file`. What it throws ends the
 // load, and reaches the load's caller.
@@ -469,6 +472,10 @@ class Model {
       return detail::query<OperatorUse>(rush_model_get_operator, get(), index);
     });
   }
+  // A dict; see rush_model_get_metadata.
+  Value metadata() const {
+    return Value::adopt(detail::receive<rush_value*>(rush_model_get_metadata, get()));
+  }
 
   void input(size_t index) const&& = delete;
   void output(size_t index) const&& = delete;
@@ -541,6 +548,35 @@ class Session {
 
  private:
   std::unique_ptr<rush_session, detail::Release> handle_;
+};
+
+// The findings of one comparison, which are borrowed from it. A tolerance of 0 takes the default.
+class Check {
+ public:
+  // Of each value that two loads of one file make; see rush_check_model.
+  static Check models(const Model& model, const Model& reference, const Value& inputs,
+                      double tolerance = 0) {
+    return Check(detail::receive<rush_check*>(rush_check_model, model.get(), reference.get(),
+                                              inputs.get(), tolerance));
+  }
+  static Check values(const Value& value, const Value& expected, double tolerance = 0) {
+    return Check(
+        detail::receive<rush_check*>(rush_check_value, value.get(), expected.get(), tolerance));
+  }
+  rush_check* get() const noexcept { return handle_.get(); }
+
+  CheckInfo info() const { return detail::query<CheckInfo>(rush_check_get_info, get()); }
+  std::vector<Finding> findings() const& {
+    return detail::collect(info().finding_count, [&](size_t index) {
+      return detail::query<Finding>(rush_check_get_finding, get(), index);
+    });
+  }
+  void findings() const&& = delete;
+
+ private:
+  explicit Check(rush_check* handle) noexcept : handle_(handle) {}
+
+  std::unique_ptr<rush_check, detail::Release> handle_;
 };
 
 }  // namespace rushlight

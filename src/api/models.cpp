@@ -56,8 +56,11 @@ std::vector<std::vector<const char*>> dim_names_of(const std::vector<Port>& port
 template <class Read>
 rush_model* load(const ModelOptions& options, const Read& read) {
   auto handle = std::make_unique<rush_model>();
-  handle->model =
-      at_place(options.name, [&] { return std::make_shared<const Model>(read(), options); });
+  at_place(options.name, [&] {
+    formats::ModelFile file = read();
+    handle->model = std::make_shared<const Model>(std::move(file.graph), options);
+    handle->metadata = std::move(file.metadata);
+  });
   handle->input_dim_names = dim_names_of(handle->model->graph().inputs);
   handle->output_dim_names = dim_names_of(handle->model->graph().outputs);
   return handle.release();
@@ -141,5 +144,12 @@ rush_status rush_model_get_operator(const rush_model* model, size_t index, rush_
     const auto& entry =
         item_at(require(model, "model")->model->graph().provenance.operators, index, "operator");
     write_struct(use, "use", {.name = entry.name.c_str(), .count = entry.count});
+  });
+}
+
+rush_status rush_model_get_metadata(const rush_model* model, rush_value** metadata) {
+  return guarded([&] {
+    require(metadata, "metadata");
+    *metadata = new_handle(require(model, "model")->metadata);
   });
 }

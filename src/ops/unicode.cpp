@@ -17,6 +17,11 @@ Character first_of(std::string_view text) {
   return size > 0 ? Character{code, static_cast<size_t>(size)} : Character{-1, 1};
 }
 
+void append(std::string& text, int32_t code) {
+  uint8_t bytes[4];
+  text.append(bytes, bytes + utf8proc_encode_char(code, bytes));
+}
+
 // As Python has it.
 bool is_space(int32_t code) {
   const utf8proc_property_t* property = utf8proc_get_property(code);
@@ -57,8 +62,7 @@ std::string in_case(std::string_view text, LetterCase letter_case, bool turkic) 
     if (next.code < 0) {
       changed += text[0];
     } else {
-      uint8_t bytes[4];
-      changed.append(bytes, bytes + utf8proc_encode_char(change(next.code, turkic), bytes));
+      append(changed, change(next.code, turkic));
     }
     text.remove_prefix(next.size);
   }
@@ -74,6 +78,26 @@ std::string_view trimmed(std::string_view text) {
   for (size_t next = 0; next < text.size(); next = end + leading_space(text.substr(end)))
     end = next + leading_word(text.substr(next));
   return text.substr(0, end);
+}
+
+std::optional<std::u32string> to_utf32(std::string_view text) {
+  std::u32string codes;
+  while (!text.empty()) {
+    const Character next = first_of(text);
+    if (next.code < 0) return std::nullopt;
+    codes += static_cast<char32_t>(next.code);
+    text.remove_prefix(next.size);
+  }
+  return codes;
+}
+
+std::optional<std::string> to_utf8(std::u32string_view codes) {
+  std::string text;
+  for (const char32_t code : codes) {
+    if (!utf8proc_codepoint_valid(static_cast<int32_t>(code))) return std::nullopt;
+    append(text, static_cast<int32_t>(code));
+  }
+  return text;
 }
 
 }  // namespace rush::ops

@@ -3,6 +3,7 @@
 // Characters of UTF-8 text. A byte that is not UTF-8 counts as a character without properties.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,9 @@ size_t leading_space(std::string_view text);
 size_t leading_word(std::string_view text);
 // Without white space at either end.
 std::string_view trimmed(std::string_view text);
+
+// Nothing for text that is not valid.
+std::optional<std::u32string> to_utf32(std::string_view text);
+std::optional<std::string> to_utf8(std::u32string_view codes);
 
 }  // namespace rush::ops

@@ -136,6 +136,28 @@ TEST(CApi, NestedValuesComeBackAsTheyWentIn) {
   EXPECT_THROW(dict.as_float(), rushlight::Error);
 }
 
+TEST(CApi, ATensorOfStringsOwnsItsTextOrBorrowsIt) {
+  std::string word = "cat";
+  const Value owning = Value::strings({word, {}}, {2, 1});
+  const rush_string elements[] = {{word.data(), 3}, {nullptr, 0}};
+  const Value borrowing = Value::wrap(&elements[1], {2}, {-1});
+  word[0] = 'b';
+  const Value copied = borrowing.converted(RUSH_STRING);
+  word[0] = 'r';
+  EXPECT_THAT(owning.as_strings(), testing::ElementsAre("cat", ""));
+  EXPECT_THAT(copied.as_strings(), testing::ElementsAre("", "bat"));
+  EXPECT_THROW(Value::strings({word}, {2}), rushlight::Error);
+  EXPECT_THROW(owning.converted(RUSH_FLOAT32), rushlight::Error);
+}
+
+TEST(CApi, NumbersConvertToANarrowTypeAndBack) {
+  const float numbers[] = {1.0625F, -3, 0.5F, 7};
+  const Value narrow = Value::wrap(numbers, {2, 2}, {1, 2}).converted(RUSH_FLOAT8_E5M2);
+  const Value wide = narrow.converted(RUSH_FLOAT64);
+  EXPECT_THAT(std::vector(wide.elements<double>().begin(), wide.elements<double>().end()),
+              testing::ElementsAre(1, 0.5, -3, 7));
+}
+
 TEST(CApi, AModelCutAnywhereIsCalledCutOff) {
   const std::vector<std::byte> bytes = demo_bytes();
   for (size_t size = 1; size < bytes.size(); size += size < 64 ? 1 : 997) {

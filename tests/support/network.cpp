@@ -25,6 +25,7 @@ ValueId Network::add(std::unique_ptr<ops::Op> op, const std::vector<ValueId>& in
   Node node{.inputs = inputs, .origin = {fmt::format("n{}", eager_.size()), "Op"}};
   for (const Tensor& result : ops::evaluate(*op, tensors, cpu)) {
     node.outputs.push_back(graph_.add_value(result.dtype));
+    graph_.values.back().name = fmt::format("v{}", node.outputs.back());
     eager_.push_back(result);
   }
   node.operation = std::move(op);

@@ -10,6 +10,7 @@ from rushlight import _core
 from rushlight._errors import BadInputError
 from rushlight._session import Session, Step
 from rushlight._tensors import numpy_dtype
+from rushlight._values import from_value
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,11 @@ class Model:
     def outputs(self) -> list[Port]:
         """What the model gives, in the order of the results."""
         return [_port(*port) for port in self._model.outputs()]
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """What the file says about itself. Its own keys and values are under "properties"."""
+        return dict(from_value(self._model.metadata()))
 
     @property
     def threads(self) -> int:

@@ -4,7 +4,7 @@ import functools
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -122,7 +122,9 @@ class InferenceSession:
 
     def get_modelmeta(self) -> ModelMetadata:
         """What the file says about itself."""
-        return ModelMetadata(**self._model.metadata)
+        found = self._model.metadata
+        found["custom_metadata_map"] = found["properties"]
+        return ModelMetadata(*(found[field.name] for field in fields(ModelMetadata)))
 
     def get_session_options(self) -> SessionOptions:
         """Those that the session was made with."""

@@ -93,7 +93,6 @@ class Session:
             for key, item in kwargs.items()
         ]
         with self._lock:
-            self._select(None)
             result = self._session.call(
                 name, _core.Value.from_tuple(arguments), _core.Value.from_dict(keywords)
             )

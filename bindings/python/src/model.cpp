@@ -90,6 +90,7 @@ void define_model(nb::module_& module) {
       .def_prop_ro("threads", [](const Model& model) { return model.info().threads; })
       .def_prop_ro("instruction_set",
                    [](const Model& model) { return model.info().instruction_set; })
+      .def("metadata", &Model::metadata)
       .def("inputs", [](const Model& model) { return describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe(model.outputs()); });
 }

@@ -31,11 +31,12 @@ struct Refusal {
 };
 constexpr Refusal kRefusals[] = {
     {"O", "pickled Python objects",
-     "Save plain arrays, several with numpy.savez(path, name=array)."},
-    {"SU", "strings", "Save an array of numbers."},
+     "Save plain arrays, several with numpy.savez(path, name=array), and strings as "
+     "array.astype(str)."},
     {"c", "complex numbers", "Save numpy.stack([array.real, array.imag], axis=-1)."},
     {"Mm", "dates or durations", "Convert it with array.astype(numpy.int64)."},
-    {"V", "records or a type from outside NumPy", "Save each field as an array of numbers."},
+    {"V", "records or a type from outside NumPy",
+     "Save each field as an array of numbers, and a narrow type as float32 or int8."},
 };
 
 [[noreturn]] void refuse_type(std::string_view code) {
@@ -50,9 +51,32 @@ constexpr Refusal kRefusals[] = {
        quote(code));
 }
 
+void set_string_type(Header& header, std::string_view code) {
+  constexpr size_t kWidest = size_t{1} << 28;
+  const char* last = code.data() + code.size();
+  const auto [end, error] = std::from_chars(code.data() + 1, last, header.width);
+  if (error != std::errc() || end != last || header.width == 0 || header.width > kWidest)
+    refuse_type(code);
+  header.dtype = DType::kString;
+  header.utf32 = code.starts_with('U');
+}
+
+std::string type_code(const Header& header) {
+  if (header.dtype == DType::kString)
+    return fmt::format("{}{}", header.utf32 ? 'U' : 'S', header.width);
+  const auto* known = std::ranges::find(kTypeCodes, header.dtype, &TypeCode::dtype);
+  if (known == std::end(kTypeCodes)) {
+    fail(ErrorKind::kUnsupported, "NumPy has no {}. Convert the tensor to float32 first.",
+         dtype_name(header.dtype));
+  }
+  return std::string(known->code);
+}
+
 void set_type(Header& header, std::string_view code) {
   header.big_endian = code.starts_with('>') || (kBigEndianMachine && !code.starts_with('<'));
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
+  header.width = 0;
+  if (code.find_first_of("SU") == 0) return set_string_type(header, code);
   const auto* known = std::ranges::find(kTypeCodes, code, &TypeCode::code);
   if (known == std::end(kTypeCodes)) refuse_type(code);
   header.dtype = known->dtype;
@@ -145,20 +169,15 @@ Header parse_header(std::string_view text) {
   return header;
 }
 
-std::string format_header(const TensorType& type) {
-  const auto* known = std::ranges::find(kTypeCodes, type.dtype, &TypeCode::dtype);
-  if (known == std::end(kTypeCodes)) {
-    fail(ErrorKind::kUnsupported, "NumPy has no {}. Convert the tensor to float32 first.",
-         dtype_name(type.dtype));
-  }
+std::string format_header(const Header& header) {
   char order = kBigEndianMachine ? '>' : '<';
-  if (dtype_size(type.dtype) == 1) order = '|';
+  if (header.dtype == DType::kString ? !header.utf32 : header.element_size() == 1) order = '|';
   std::string sizes;
-  for (const int64_t size : type.shape)
+  for (const int64_t size : header.shape)
     sizes += fmt::format("{}{}", sizes.empty() ? "" : ", ", size);
-  if (type.rank() == 1) sizes += ',';
+  if (header.rank() == 1) sizes += ',';
   return fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}", order,
-                     known->code, sizes);
+                     type_code(header), sizes);
 }
 
 }  // namespace rush::numpy

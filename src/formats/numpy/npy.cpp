@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "formats/numpy/header.h"
+#include "formats/numpy/strings.h"
 
 namespace rush::numpy {
 namespace {
@@ -45,12 +46,15 @@ Header take_header(Bytes& rest) {
   return parse_header(as_text(take(rest, length, "its header")));
 }
 
-void swap_bytes(const Tensor& tensor) {
-  const size_t size = dtype_size(tensor.dtype);
-  const size_t total = tensor.bytes();
-  for (size_t offset = 0; offset < total; offset += size) {
+Tensor decode_numbers(const Header& header, Bytes elements) {
+  Tensor tensor = Tensor::empty(header.dtype, header.shape);
+  std::ranges::copy(elements, tensor.data());
+  if (header.big_endian == (std::endian::native == std::endian::big)) return tensor;
+  const size_t size = header.element_size();
+  for (size_t offset = 0; offset < elements.size(); offset += size) {
     std::reverse(tensor.data() + offset, tensor.data() + offset + size);
   }
+  return tensor;
 }
 
 }  // namespace
@@ -62,13 +66,13 @@ Tensor read_npy(Bytes bytes) {
     fail(ErrorKind::kNotAModel, "this is not a NumPy array. Write it with numpy.save.");
   }
   const Header header = take_header(bytes);
+  const uint64_t size = header.element_size();
   const Bytes elements =
-      take(bytes, static_cast<uint64_t>(header.count()) * dtype_size(header.dtype),
+      take(bytes, std::min<uint64_t>(header.count(), UINT64_MAX / size) * size,
            fmt::format("{} {}", dtype_name(header.dtype), to_string(header.shape)));
 
-  Tensor tensor = Tensor::empty(header.dtype, header.shape);
-  std::ranges::copy(elements, tensor.data());
-  if (header.big_endian != (std::endian::native == std::endian::big)) swap_bytes(tensor);
+  Tensor tensor = header.dtype == DType::kString ? decode_strings(header, elements)
+                                                 : decode_numbers(header, elements);
   if (!header.fortran_order) return tensor;
   Dims order = row_major_order(tensor.rank());
   std::ranges::reverse(order);
@@ -78,8 +82,10 @@ Tensor read_npy(Bytes bytes) {
 
 NpyBytes::NpyBytes(const Tensor& tensor)
     : preamble_(kMagic), dense_(tensor.dense() ? tensor : tensor.clone()) {
+  Header description{tensor.type()};
+  if (tensor.dtype == DType::kString) strings_ = encode_strings(dense_, description);
   // Version 1 allows a header of 64 KB, which the limit on ranks stays far below.
-  std::string header = format_header(tensor);
+  std::string header = format_header(description);
   const size_t unpadded = kMagic.size() + 4 + header.size() + 1;
   header.append((kAlignment - unpadded % kAlignment) % kAlignment, ' ');
   header += '\n';

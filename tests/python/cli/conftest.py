@@ -25,8 +25,8 @@ class Command:
         assert result.returncode == code, result.stderr
         return result
 
-    def json(self, *arguments):
-        return json.loads(self(*arguments, "--json").stdout)
+    def json(self, *arguments, code=0):
+        return json.loads(self(*arguments, "--json", code=code).stdout)
 
     def fails(self, *arguments, code=1):
         """The message of a call that must fail, print no result and leave the folder as it was."""
@@ -46,6 +46,8 @@ class Models:
 
     def build(self, nodes, inputs, outputs, weights=None):
         def declare(name, dtype, shape):
+            if isinstance(dtype, onnx.TypeProto):
+                return helper.make_value_info(name, dtype)
             element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
             return helper.make_tensor_value_info(name, element, shape)
 

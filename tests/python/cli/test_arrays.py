@@ -40,7 +40,6 @@ def test_every_shape_and_version_comes_back(cli, models, shape, version):
     ("array", "cause"),
     [
         (np.array([{}, None]), "Python objects"),
-        (np.array(["cat"]), "strings"),
         (np.array([1j]), "complex numbers"),
         (np.array(["2020-01-01"], "M8[D]"), "dates"),
         (np.zeros(2, [("a", "f4")]), "records"),

@@ -1,0 +1,46 @@
+#pragma once
+
+// Finds where a model first departs from a reference, and where its NaN comes from.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/model.h"
+#include "tools/compare.h"
+
+namespace rush::tools {
+
+// The C ABI explains each kind, and has these numbers.
+struct Finding : Comparison {
+  enum class Kind : uint8_t { kAgreement = 1, kDifference, kFlip, kNan, kInnerNan };
+
+  Kind kind = Kind::kAgreement;
+  std::string value;
+  Origin origin;            // empty for an input
+  uint64_t repetition = 0;  // how often the run had made the value before
+};
+
+struct Check {
+  double tolerance = 0;
+  uint64_t compared = 0;
+  uint64_t flipped = 0;
+  std::vector<Finding> findings;
+};
+
+struct CheckOptions {
+  double tolerance = 0;  // 0 goes by the model's least precise type
+  // For copies of values. Past it, both models run again for the values that did not fit.
+  size_t spare_bytes = size_t{256} << 20;
+};
+
+// The two must come from one file, with the same outputs and seed. `inputs` go by name.
+Check check_model(const std::shared_ptr<const Model>& model,
+                  const std::shared_ptr<const Model>& reference, const Dict& inputs,
+                  const CheckOptions& options);
+
+// Gives one finding: an agreement or a difference.
+Check check_value(const Value& actual, const Value& expected, double tolerance);
+
+}  // namespace rush::tools
