@@ -1,13 +1,12 @@
 #include "ops/checks.h"
 
+#include "ops/elementwise.h"
+
 namespace rush::ops {
 
 DType real_dtype(std::span<const DType> inputs) {
-  const DType dtype = common_dtype(inputs);
-  if (dtype != DType::kFloat32 && dtype != DType::kFloat64) {
-    fail(ErrorKind::kDamaged, "its input is {}, but must be floating-point.", dtype_name(dtype));
-  }
-  return dtype;
+  require_floating(inputs[0]);
+  return common_dtype(inputs);
 }
 
 void require_rank(const Dims& shape, size_t rank, std::string_view meaning) {

@@ -105,9 +105,13 @@ ValueId softmax(Composer& c, ValueId input, int64_t axis, bool logarithm,
       extent == ops::Softmax::Extent::kOneAxis ? c.ints({axis}) : axes_from(c, input, axis);
   const ValueId shifted = c.minus(input, reduce_over(c, Reduce::Kind::kMax, input, axes));
   const ValueId powers = c.activate(shifted, {kernels::Function::kExp});
-  const ValueId total = reduce_over(c, Reduce::Kind::kSum, powers, axes);
-  return logarithm ? c.minus(shifted, c.unary(ops::Unary::Kind::kLog, total))
-                   : c.over(powers, total);
+  const auto sum = [&](ValueId terms) { return reduce_over(c, Reduce::Kind::kSum, terms, axes); };
+  if (!logarithm) return c.over(powers, sum(powers));
+  // The largest elements' ones are summed apart, where they cannot swallow a tiny rest.
+  const ValueId ones = c.cast(c.equal(shifted, c.number_like(0, input)), c.dtype(input));
+  const ValueId above_one =
+      c.plus(sum(c.minus(powers, ones)), c.minus(sum(ones), c.number_like(1, input)));
+  return c.minus(shifted, c.unary(ops::Unary::Kind::kLog1p, above_one));
 }
 
 }  // namespace rush::formats

@@ -1,6 +1,7 @@
 // ONNX Runtime's fused operators, taken apart. The passes fuse them again in our own way.
 
 #include <limits>
+#include <string>
 
 #include "formats/composed/norms.h"
 #include "formats/onnx/lowerings.h"

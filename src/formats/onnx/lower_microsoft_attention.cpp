@@ -1,5 +1,7 @@
 // ONNX Runtime's forms of attention.
 
+#include <algorithm>
+
 #include "formats/composed/attention.h"
 #include "formats/onnx/lowerings.h"
 #include "ops/heads.h"
@@ -162,13 +164,16 @@ AttentionForm grouped_heads(NodeContext& node) {
           node.crop(all, 1, -shared, Composer::kEnd)};
 }
 
-void rotate_group(NodeContext& node, AttentionForm& form, ValueId starts) {
+void rotate_group(NodeContext& node, AttentionForm& form, ValueId starts, ValueId first_prompt) {
   const ValueId stated = node.optional_input(9);
   const bool interleaved = node.flag("rotary_interleaved");
   node.optional_input(7);
   node.optional_input(8);
   if (!node.flag("do_rotary")) return;
-  const ValueId positions = stated != kAbsent ? stated : positions_from(node, starts, form.queries);
+  if (stated != kAbsent) starts = node.crop(node.reshape(stated, node.ints({-1})), 0, 0, 1);
+  ValueId positions = positions_from(node, starts, form.queries);
+  // Of a first prompt's stated positions, the first alone counts.
+  if (stated != kAbsent) positions = node.where(first_prompt, positions, stated);
   const Rotation rotation{node.gather(node.input(7), positions, 0),
                           node.gather(node.input(8), positions, 0),
                           node.times(node.size(node.input(7), 1), node.index(2)), interleaved};
@@ -198,9 +203,9 @@ Outputs group_query_attention(NodeContext& node) {
   const ValueId total = list(6);
   const ValueId ends = node.plus(list(5), node.index(1));
   // A first prompt starts at 0, however much of it is padding.
-  const ValueId starts =
-      node.where(node.equal(total, tokens), node.index(0), node.minus(ends, tokens));
-  rotate_group(node, form, starts);
+  const ValueId first_prompt = node.equal(total, tokens);
+  const ValueId starts = node.where(first_prompt, node.index(0), node.minus(ends, tokens));
+  rotate_group(node, form, starts, first_prompt);
   const ValueId keys = updated_cache(node, node.optional_input(3), form.keys, starts, total);
   const ValueId values = updated_cache(node, node.optional_input(4), form.values, starts, total);
   const ValueId first = node.ints({0});

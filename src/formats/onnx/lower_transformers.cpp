@@ -1,5 +1,6 @@
 // Attention, Einsum, and the other layers of language models.
 
+#include <algorithm>
 #include <limits>
 
 #include "formats/composed/attention.h"

@@ -49,6 +49,7 @@ RUSH_KERNEL void scale_shift(const ScaleShift& arguments) {
   activate<V>({{result, result, {}, {}}, job.input.rows, job.input.columns}, job.epilogue.last);
 }
 
+// The logarithm sums the largest elements' ones apart, where they cannot swallow a tiny rest.
 template <class V>
 RUSH_KERNEL void softmax(const Rows& input, bool logarithm, float* output) {
   const int64_t size = input.columns;
@@ -60,12 +61,18 @@ RUSH_KERNEL void softmax(const Rows& input, bool logarithm, float* output) {
       const V shifted = fill_rest(at(i, lanes) - largest, lanes, V::splat(0));
       const V e = exp_of_negative(shifted);
       (logarithm ? shifted : e).store(output + i, lanes);
-      return e;
+      return logarithm ? if_less(shifted, V::splat(0), e, shifted) : e;
     });
     float first = 0;
     total.store(&first, 1);
+    float ones = 0;
+    if (logarithm) {
+      Sum<V>::fold_row(size, [&](int64_t i, auto lanes) {
+        return if_less(V::load(output + i, lanes), V::splat(0), V::splat(0), V::splat(1));
+      }).store(&ones, 1);
+    }
     const V scale = V::splat(logarithm ? 1 : 1 / first);
-    const V shift = V::splat(logarithm ? -logf(first) : 0);
+    const V shift = V::splat(logarithm ? -log1pf(first + (ones - 1)) : 0);
     for_vectors<V>(size, [&](int64_t i, auto lanes) {
       fma(V::load(output + i, lanes), scale, shift).store(output + i, lanes);
     });

@@ -145,3 +145,11 @@ def test_softmax(dtype, opset, axis, axes):
     expected = powers / powers.sum(axes, keepdims=True)
     Case("Softmax", [x], 1, opset, axis=axis).expect(expected.astype(dtype))
     Case("LogSoftmax", [x], 1, opset, axis=axis).expect(np.log(expected).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_log_probability_near_zero_keeps_its_digits(dtype):
+    x = np.array([[50, 0, -np.inf], [3, 3, -np.inf], [0, np.nan, 1], [0, np.inf, 1]], dtype)
+    expected = [[-np.exp(-50), -50, -np.inf], [-np.log(2), -np.log(2), -np.inf]]
+    expected += [[np.nan] * 3] * 2
+    np.testing.assert_allclose(Case("LogSoftmax", [x]).run()[0], expected, rtol=1e-6)
