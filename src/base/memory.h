@@ -7,8 +7,8 @@ namespace rush {
 
 inline constexpr size_t kCacheLine = 64;
 
-// Uninitialised memory, aligned to a cache line. Large blocks come straight from the system, on
-// huge pages where it has them, and go back to it when released.
+// Uninitialised memory, aligned to a cache line unless it is smaller than one. Large blocks come
+// straight from the system, on huge pages where it has them, and go back to it when released.
 std::shared_ptr<std::byte> allocate(size_t bytes);
 // The same for memory that is soon released for good. Smaller blocks go back to the system too,
 // where the heap would hold on to them.

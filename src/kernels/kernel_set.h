@@ -200,6 +200,9 @@ struct AttentionBlock {
   Rows values;
   const float* mask;      // [query][key]; may be null
   ptrdiff_t mask_stride;  // may be 0
+  // The mask is added to the scores, or else is of ones and zeros and says which become `fill`.
+  enum class Masking : uint8_t { kAdd, kFillAtOnes, kFillAtZeros } masking;
+  float fill;
   // Query i sees the keys below i + visible.
   int64_t visible;
   float scale;

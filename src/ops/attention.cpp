@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "kernels/streaming_attention.h"
 #include "ops/attention_step.h"
+#include "ops/elementwise.h"
 
 namespace rush::ops {
 namespace {
@@ -29,14 +30,18 @@ int64_t group_size(const Dims& queries, const Dims& other) {
   return shared > 1 && heads > shared && heads % shared == 0 ? heads / shared : 1;
 }
 
-// The view with consecutive columns. What it repeats along other axes is not copied out.
+// The view as float32 with consecutive columns. What it repeats along other axes is not copied out.
 View with_packed_rows(StepBuilder& builder, const View& view) {
-  if (view.shape.back() <= 1 || view.strides.back() == 1 || view.count() == 0) return view;
+  const bool packed = view.shape.back() <= 1 || view.strides.back() == 1;
+  if (view.count() == 0 || (packed && view.dtype == DType::kFloat32)) return view;
   View distinct = view;
   for (size_t axis = 0; axis + 1 < view.rank(); ++axis) {
     if (view.strides[axis] == 0) distinct.shape[axis] = 1;
   }
-  return builder.copied(distinct, Layout::row_major(view.rank())).broadcast_to(view.shape);
+  const View rows =
+      builder.temporary({DType::kFloat32, distinct.shape}, row_major_order(view.rank()));
+  view.dtype == DType::kFloat32 ? builder.copy(distinct, rows) : emit_cast(builder, distinct, rows);
+  return rows.broadcast_to(view.shape);
 }
 
 // The strides of the leading axes, with the heads as two: [shared heads, queries of each].

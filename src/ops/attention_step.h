@@ -11,7 +11,7 @@ struct AttentionOperands {
   View queries;
   View keys;
   View values;
-  std::optional<View> mask;
+  std::optional<View> mask;  // may be bool where it fills
 };
 
 // Makes the node's first output. Of `head`, only the options need to be filled in.

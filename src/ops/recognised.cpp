@@ -64,7 +64,9 @@ void RecognisedAttention::plan(StepBuilder& builder) const {
                              builder.input(2)};
   if (builder.has(kMask)) operands.mask = builder.input(kMask);
   emit_attention(builder, operands,
-                 {.visible = limits::kElements,
+                 {.masking = masking,
+                  .fill = fill,
+                  .visible = limits::kElements,
                   .scale = static_cast<float>(scale(builder)),
                   .zero_if_nan = nan_becomes_zero});
 }

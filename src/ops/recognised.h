@@ -20,6 +20,9 @@ struct RecognisedAttention final : Op {
   void plan(StepBuilder& builder) const override;
 
   std::vector<bool> divides;  // for each factor
+  // A mask that fills is bool.
+  kernels::AttentionBlock::Masking masking{};
+  float fill = 0;
   int64_t softmax_axis = -1;
   bool nan_becomes_zero = false;  // among the weights
 

@@ -21,18 +21,12 @@ class AttentionMatcher {
     const Node* softmax = take_softmax(last_.inputs[0]);
     if (softmax == nullptr || softmax->as<ops::Softmax>()->logarithm) return;
     op_->softmax_axis = softmax->as<ops::Softmax>()->axis;
-    ValueId scores = softmax->inputs[0];
-    ValueId mask = kAbsent;
-    if (const Node* sum = pattern_.take(pattern_.peek(Kind::kAdd, scores))) {
-      const size_t side = leads_to_product(sum->inputs[0], kMostFactors) ? 0 : 1;
-      scores = sum->inputs[side];
-      mask = sum->inputs[1 - side];
-    }
+    const ValueId scores = take_mask(softmax->inputs[0]);
     const Node* product = pattern_.take(pattern_.peek<ops::MatMul>(take_score_factors(scores)));
     // Constant weights make it a pair of layers, which are packed.
     if (product == nullptr || !is_bare(*product) || !is_bare(last_)) return;
     std::vector<ValueId> inputs{take_factor(product->inputs[0]), take_factor(product->inputs[1]),
-                                last_.inputs[1], mask};
+                                last_.inputs[1], mask_};
     inputs.insert(inputs.end(), factors_.begin(), factors_.end());
     pattern_.fuse(std::move(op_), std::move(inputs), "Attention");
   }
@@ -42,10 +36,30 @@ class AttentionMatcher {
     return product.inputs.size() == 2 && pattern_.constant(product.inputs[1]) == nullptr;
   }
 
-  bool is_all(ValueId value, float number) const {
+  // A constant of one element, with too few axes to change the scores' shape.
+  std::optional<double> number(ValueId value) const {
     const Tensor* tensor = pattern_.constant(value);
-    return tensor != nullptr && tensor->count() == 1 && tensor->rank() <= 2 &&
-           tensor->to_doubles()[0] == number;
+    if (tensor == nullptr || tensor->count() != 1 || tensor->rank() > 2) return std::nullopt;
+    return tensor->to_doubles()[0];
+  }
+
+  // A mask is added, or else says where masked_fill puts a number.
+  ValueId take_mask(ValueId scores) {
+    using Masking = kernels::AttentionBlock::Masking;
+    if (const Node* sum = pattern_.take(pattern_.peek(Kind::kAdd, scores))) {
+      const size_t side = leads_to_product(sum->inputs[0], kMostFactors) ? 0 : 1;
+      mask_ = sum->inputs[1 - side];
+      return sum->inputs[side];
+    }
+    Node* choice = pattern_.peek<ops::Where>(scores);
+    const size_t side = choice != nullptr && number(choice->inputs[1]) ? 1 : 2;
+    const std::optional<double> fill =
+        choice != nullptr ? number(choice->inputs[side]) : std::nullopt;
+    if (!fill) return scores;
+    mask_ = pattern_.take(choice)->inputs[0];
+    op_->masking = side == 1 ? Masking::kFillAtOnes : Masking::kFillAtZeros;
+    op_->fill = static_cast<float>(*fill);
+    return choice->inputs[3 - side];
   }
 
   // Exporters write Where(IsNaN(weights), 0, weights) for queries that see no key.
@@ -53,8 +67,8 @@ class AttentionMatcher {
     const Node* choice = pattern_.take(pattern_.peek<ops::Where>(weights));
     if (choice == nullptr) return pattern_.take(pattern_.peek<ops::Softmax>(weights));
     Node* negation = rewriter_.sole_producer(choice->inputs[0]);
-    if (!is_binary(negation, Kind::kXor) || !is_all(negation->inputs[1], 1) ||
-        !is_all(choice->inputs[1], 0))
+    if (!is_binary(negation, Kind::kXor) || number(negation->inputs[1]) != 1 ||
+        number(choice->inputs[1]) != 0)
       return nullptr;
     Node* equality = rewriter_.sole_producer(negation->inputs[0]);
     weights = choice->inputs[2];
@@ -119,6 +133,7 @@ class AttentionMatcher {
   Pattern pattern_;
   Node& last_;
   std::unique_ptr<RecognisedAttention> op_ = std::make_unique<RecognisedAttention>();
+  ValueId mask_ = kAbsent;
   std::vector<ValueId> factors_;
 };
 

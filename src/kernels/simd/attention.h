@@ -34,6 +34,16 @@ RUSH_INLINE V capped(V score, float soft_cap) {
   return V::splat(soft_cap) * tanh(score / V::splat(soft_cap));
 }
 
+template <class V>
+RUSH_INLINE V masked(V score, V mask, const AttentionBlock& block) {
+  using Masking = AttentionBlock::Masking;
+  if (block.masking == Masking::kAdd) return score + mask;
+  const V half = V::splat(0.5F);
+  const V fill = V::splat(block.fill);
+  return block.masking == Masking::kFillAtOnes ? if_less(half, mask, fill, score)
+                                               : if_less(mask, half, fill, score);
+}
+
 // The weight of a score that lies `-below` under the largest. The tiniest count as 0, since their
 // products would be subnormal, and slow.
 template <class V>
@@ -90,8 +100,9 @@ RUSH_INLINE void transpose_rows(const Rows& rows, float* target, ptrdiff_t targe
 
 // Caps and masks one vector's worth of queries, from `query` on, against `keys` keys.
 template <class V>
-RUSH_KERNEL void adjust_scores(const AttentionBlock& block, int64_t query, int64_t first_key,
+RUSH_KERNEL void adjust_scores(const AttentionBlock& arguments, int64_t query, int64_t first_key,
                                int64_t keys, float* scores) {
+  const AttentionBlock block = arguments;
   const auto update = [&](int64_t key, const auto& change) {
     change(V::load(scores + key * kPanel, kAll)).store(scores + key * kPanel, kAll);
   };
@@ -101,7 +112,7 @@ RUSH_KERNEL void adjust_scores(const AttentionBlock& block, int64_t query, int64
   }
   if (block.mask != nullptr && block.mask_stride == 0) {
     for (int64_t key = 0; key < keys; ++key)
-      update(key, [&](V x) { return x + V::splat(block.mask[first_key + key]); });
+      update(key, [&](V x) { return masked(x, V::splat(block.mask[first_key + key]), block); });
   } else if (block.mask != nullptr) {
     for_vectors<V>(keys, [&](int64_t key, auto lanes) {
       V square[V::kLanes];
@@ -111,7 +122,7 @@ RUSH_KERNEL void adjust_scores(const AttentionBlock& block, int64_t query, int64
       }
       V::transpose(square);
       RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) {
-        if (key + i < keys) update(key + i, [&](V x) { return x + square[i]; });
+        if (key + i < keys) update(key + i, [&](V x) { return masked(x, square[i], block); });
       }
     });
   }
@@ -255,8 +266,10 @@ RUSH_INLINE void score_keys(const AttentionBlock& block, int64_t query, int64_t 
     V score = dots[0];
     RUSH_UNROLL for (int i = 1; i < V::kLanes; ++i) score = score + dots[i];
     if (block.soft_cap != 0) score = capped(score, block.soft_cap);
-    if (block.mask != nullptr)
-      score = score + V::load(block.mask + query * block.mask_stride + first_key + key, key_lanes);
+    if (block.mask != nullptr) {
+      const float* mask = block.mask + query * block.mask_stride + first_key + key;
+      score = masked(score, V::load(mask, key_lanes), block);
+    }
     fill_rest(score, key_lanes, V::splat(-kInfinity)).store(scores + key, kAll);
   });
 }

@@ -134,6 +134,20 @@ def test_attention_is_one_step(body):
     assert [k for k in kernels(body, mask=mask, **HEADS) if k != "copy"] == ["attention"]
 
 
+@pytest.mark.parametrize("queries", [1, 5])
+@pytest.mark.parametrize("choices", ["fill, s", "s, fill"])
+@pytest.mark.parametrize("fill", ["-1e9", "-inf", "2.0"])
+def test_attention_with_masked_fill_is_one_step_that_hides_a_nan_key(queries, choices, fill):
+    mask = normal(queries, 6)
+    mask[:, :2] = [-1, 1]
+    keys = HEADS["k"].copy()
+    keys[..., 0 if choices == "fill, s" else 1] = np.nan
+    body = f"""fill = Constant<value=float {{{fill}}}>() c = Less(mask, zero) s = MatMul(q, k)
+        t = Where(c, {choices}) w = Softmax(t) y = MatMul(w, v)"""
+    used = kernels(body, mask=mask, q=normal(2, 3, queries, 4), k=keys, v=HEADS["v"])
+    assert used[-1] == "attention"
+
+
 @pytest.mark.parametrize(
     ("body", "mask"),
     [
