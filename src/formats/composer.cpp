@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/align.h"
+#include "ops/conv.h"
 #include "ops/gather.h"
+#include "ops/generic_conv.h"
 #include "ops/generic_matmul.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -107,6 +110,15 @@ ValueId Composer::reduce(ops::Reduce::Kind kind, ValueId value, const Dims& axes
 
 ValueId Composer::matmul(ValueId a, ValueId b) {
   return dtype(a) == DType::kFloat32 ? add<ops::MatMul>({a, b}) : add<ops::GenericMatMul>({a, b});
+}
+
+ValueId Composer::convolve(ValueId input, ValueId weights, ValueId bias, ops::Window window,
+                           int64_t groups) {
+  if (dtype(input) == DType::kFloat32) {
+    return add<ops::Conv>({input, weights, bias}, std::move(window), groups);
+  }
+  const ValueId sums = add<ops::GenericConv>({input, weights}, std::move(window), groups);
+  return bias == kAbsent ? sums : plus(sums, add<ops::Align>({bias, sums}, 1));
 }
 
 ValueId Composer::shape(ValueId value, int64_t first, int64_t end) {

@@ -12,6 +12,7 @@
 #include "ops/elementwise.h"
 #include "ops/op.h"
 #include "ops/reduce.h"
+#include "ops/window.h"
 
 namespace rush::formats {
 
@@ -76,6 +77,9 @@ class Composer {
   // Empty `axes` means all of them.
   ValueId reduce(ops::Reduce::Kind kind, ValueId value, const Dims& axes, bool keep_dims);
   ValueId matmul(ValueId a, ValueId b);
+  // The bias may be absent.
+  ValueId convolve(ValueId input, ValueId weights, ValueId bias, ops::Window window,
+                   int64_t groups);
 
   // Shapes, as int64 lists. Negative axes count from the end.
   ValueId shape(ValueId value, int64_t first = 0, int64_t end = kEnd);

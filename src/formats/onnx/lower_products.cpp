@@ -2,24 +2,14 @@
 
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/window_attributes.h"
-#include "ops/align.h"
-#include "ops/conv.h"
-#include "ops/generic_conv.h"
 
 namespace rush::formats::onnx {
 namespace {
 
 Outputs convolve(NodeContext& node, ops::Window window) {
   node.ignore("kernel_shape");
-  const ValueId input = node.input(0);
-  const ValueId bias = node.optional_input(2);
-  const int64_t groups = node.integer("group", 1);
-  if (node.dtype(input) == DType::kFloat32) {
-    return {node.add<ops::Conv>({input, node.input(1), bias}, std::move(window), groups)};
-  }
-  const ValueId sums =
-      node.add<ops::GenericConv>({input, node.input(1)}, std::move(window), groups);
-  return {bias == kAbsent ? sums : node.plus(sums, node.add<ops::Align>({bias, sums}, 1))};
+  return {node.convolve(node.input(0), node.input(1), node.optional_input(2), std::move(window),
+                        node.integer("group", 1))};
 }
 
 Outputs conv(NodeContext& node) { return convolve(node, window_of(node)); }

@@ -2,7 +2,6 @@
 
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/window_attributes.h"
-#include "ops/conv.h"
 #include "ops/deform.h"
 #include "ops/grid_sample.h"
 #include "ops/regions.h"
@@ -148,8 +147,7 @@ Outputs deform_conv(NodeContext& node) {
   };
   const ValueId pointwise =
       regrouped(node.swap_last_two(regrouped(weights, {0, 0, -1})), {0, -1, 1});
-  const ValueId y =
-      node.add<ops::Conv>({columns, pointwise, node.optional_input(3)}, ops::Window{}, groups);
+  const ValueId y = node.convolve(columns, pointwise, node.optional_input(3), {}, groups);
   return {node.reshape(y, node.concat({node.shape(y, 0, 2), node.shape(offsets, 2)}))};
 }
 
