@@ -10,9 +10,9 @@ namespace {
 
 using kernels::WindowAxis;
 
-enum Input : uint8_t { kImage, kWeightShape, kOffsets, kMask };
+enum DeformInput : uint8_t { kImage, kWeightShape, kOffsets, kMask };
 
-Dims kernel_of(const Inputs& inputs) {
+Dims stated_kernel(const Inputs& inputs) {
   const Dims weights = inputs.ints(kWeightShape);
   if (weights.size() < 3) {
     fail(ErrorKind::kDamaged, "weights of shape {} do not make a convolution.", to_string(weights));
@@ -96,7 +96,7 @@ DType DeformedColumns::result_dtype(std::span<const DType> inputs) const {
 
 std::vector<Dims> DeformedColumns::infer(const Inputs& inputs) const {
   const Dims& image = inputs.shape(kImage);
-  const Dims kernel = kernel_of(inputs);
+  const Dims kernel = stated_kernel(inputs);
   const std::vector<WindowAxis> axes = window.resolve(image, kernel);
   const int64_t group_channels = inputs.ints(kWeightShape)[1];
   if (groups < 1 || offset_groups < 1 || image[1] % groups != 0 || image[1] % offset_groups != 0 ||
@@ -108,7 +108,7 @@ std::vector<Dims> DeformedColumns::infer(const Inputs& inputs) const {
   const int64_t taps = element_count(kernel);
   check_shape({{std::max(image[1], offset_groups), taps}});
   check_shape(Dims(kernel.size(), 2));  // a sample's corners
-  for (const Input index : {kOffsets, kMask}) {
+  for (const DeformInput index : {kOffsets, kMask}) {
     const Dims wanted =
         output_shape(axes, offset_groups * taps * (index == kMask ? 1 : std::ssize(kernel)));
     if (inputs.has(index) && inputs.shape(index) != wanted) {
@@ -121,7 +121,7 @@ std::vector<Dims> DeformedColumns::infer(const Inputs& inputs) const {
 }
 
 void DeformedColumns::plan(StepBuilder& builder) const {
-  const Dims kernel = kernel_of(builder);
+  const Dims kernel = stated_kernel(builder);
   const View image = builder.input(kImage, Layout::pixels(kernel.size() + 2));
   const Layout by_window = Layout::dense(channels_last_order(image.rank()));
   std::vector<WindowAxis> axes = window.resolve(image.shape, kernel);

@@ -7,35 +7,35 @@
 namespace rush::ops {
 namespace {
 
-using Mode = GridSample::Mode;
-using Padding = GridSample::Padding;
+using SampleMode = GridSample::Mode;
+using Surround = GridSample::Padding;
 
 constexpr int64_t kOutside = -1;
 constexpr int kMostAxisTaps = 4;
 
-int taps_per_axis(Mode mode) {
-  if (mode == Mode::kNearest) return 1;
-  return mode == Mode::kLinear ? 2 : kMostAxisTaps;
+int taps_per_axis(SampleMode mode) {
+  if (mode == SampleMode::kNearest) return 1;
+  return mode == SampleMode::kLinear ? 2 : kMostAxisTaps;
 }
 
 struct ImageAxis {
   int64_t size;
   int64_t stride;
-  Padding padding;
+  Surround padding;
   bool align_corners;
 
   template <class T>
-  Coordinate<T> locate(T normalised) const {
+  T place(T normalised) const {
     const auto length = static_cast<T>(size);
-    return Coordinate<T>(align_corners ? (normalised + 1) / 2 * (length - 1)
-                                       : ((normalised + 1) * length - 1) / 2);
+    return align_corners ? (normalised + 1) / 2 * (length - 1)
+                         : ((normalised + 1) * length - 1) / 2;
   }
 
   // The pixel that stands at `index`.
   int64_t pixel(int64_t index) const {
     if (index >= 0 && index < size) return index;
-    if (padding == Padding::kZeros) return kOutside;
-    if (padding == Padding::kBorder || size == 1) return index < 0 ? 0 : size - 1;
+    if (padding == Surround::kZeros) return kOutside;
+    if (padding == Surround::kBorder || size == 1) return index < 0 ? 0 : size - 1;
     // A mirror at the outer edge shows the outermost pixel twice.
     const int64_t repeated = align_corners ? 0 : 1;
     const int64_t period = 2 * (size - 1 + repeated);
@@ -46,22 +46,22 @@ struct ImageAxis {
   // A tie goes to the even neighbour.
   template <class T>
   int64_t nearest(T normalised) const {
-    const Coordinate<T> x = locate(normalised);
+    const Coordinate x(place(normalised));
     if (std::isnan(x.fraction)) return kOutside;
     const bool up = x.fraction > T{0.5} || (x.fraction == T{0.5} && x.whole % 2 != 0);
     return pixel(x.whole + (up ? 1 : 0));
   }
 
   template <class T>
-  void add_taps(T normalised, Mode mode, Taps<T>& taps) const {
-    const Coordinate<T> x = locate(normalised);
+  void add_taps(T normalised, SampleMode mode, Taps<T>& taps) const {
+    const Coordinate x(place(normalised));
     AxisTap<T> found[kMostAxisTaps];
     int count = 0;
     const auto add = [&](int64_t step, T weight) {
       const int64_t index = pixel(x.whole + step);
       if (index != kOutside) found[count++] = {static_cast<ptrdiff_t>(index * stride), weight};
     };
-    if (mode == Mode::kLinear || std::isnan(x.fraction)) {
+    if (mode == SampleMode::kLinear || std::isnan(x.fraction)) {
       add(0, 1 - x.fraction);
       add(1, x.fraction);
     } else {
@@ -71,9 +71,37 @@ struct ImageAxis {
   }
 };
 
+// A short cut for what warping a picture mostly is: a few channels, between four pixels that all
+// exist. Whether it applied.
+template <class T>
+bool blend_four_pixels(const ImageAxis& across, const ImageAxis& down, const T* point,
+                       const T* image, std::span<T> output) {
+  const T x = across.place(point[0]);
+  const T y = down.place(point[1]);
+  // Beyond this a float32 would not hold the sizes exactly.
+  constexpr int64_t kExact = 1 << 24;
+  if (!(x >= 0 && x < static_cast<T>(std::min(across.size - 1, kExact)) && y >= 0 &&
+        y < static_cast<T>(std::min(down.size - 1, kExact)))) {
+    return false;
+  }
+  const auto column = static_cast<int64_t>(x);
+  const auto row = static_cast<int64_t>(y);
+  const T right = x - static_cast<T>(column);
+  const T below = y - static_cast<T>(row);
+  const auto along = [&](const T* left) {
+    return left[0] * (1 - right) + left[across.stride] * right;
+  };
+  const T* corner = image + row * down.stride + column * across.stride;
+  for (T& value : output) {
+    value = along(corner) * (1 - below) + along(corner + down.stride) * below;
+    ++corner;
+  }
+  return true;
+}
+
 struct GridJob {
   const kernels::KernelSet& kernels;
-  Mode mode;
+  SampleMode mode;
   std::vector<ImageAxis> axes;  // in the order of a point's coordinates
   int64_t most_taps;
   int64_t channels;
@@ -85,11 +113,12 @@ struct GridJob {
   Address grid;
   Address output;
 
+  // These two take points [begin, end), all in the image whose offset is `image`.
   template <class T>
-  void copy_nearest(const Frame& frame, int64_t begin, int64_t end) const {
+  void copy_nearest(const Frame& frame, int64_t image, int64_t begin, int64_t end) const {
     const T* point = frame.at<T>(grid) + begin * std::ssize(axes);
-    output_pixels.for_each(begin, end, [&](int64_t index, int64_t place) {
-      int64_t offset = index / points_per_image * image_stride;
+    output_pixels.for_each(begin, end, [&](int64_t /*index*/, int64_t place) {
+      int64_t offset = image;
       bool inside = true;
       for (const ImageAxis& axis : axes) {
         const int64_t pixel = axis.nearest(*point++);
@@ -107,24 +136,39 @@ struct GridJob {
   }
 
   template <class T>
-  void interpolate(const Frame& frame, int64_t begin, int64_t end, int thread) const {
+  void interpolate(const Frame& frame, int64_t image, int64_t begin, int64_t end,
+                   int thread) const {
+    constexpr int64_t kFewChannels = 12;
+    const bool picture =
+        mode == SampleMode::kLinear && axes.size() == 2 && channels <= kFewChannels;
     Taps<T> taps(frame.team().scratch<std::byte>(thread), most_taps);
-    const T* point = frame.at<T>(grid) + begin * std::ssize(axes);
+    const T* points = frame.at<T>(grid);
+    const T* from = frame.at<T>(input) + image;
+    T* to = frame.at<T>(output);
     output_pixels.for_each(begin, end, [&](int64_t index, int64_t place) {
+      const T* point = points + index * std::ssize(axes);
+      if (picture &&
+          blend_four_pixels(axes[0], axes[1], point, from, std::span(to + place, channels))) {
+        return;
+      }
       taps.restart(1);
       for (const ImageAxis& axis : axes) axis.add_taps(*point++, mode, taps);
-      taps.blend(kernels, frame.at<T>(input) + index / points_per_image * image_stride,
-                 frame.at<T>(output) + place, channels);
+      taps.blend(kernels, from, to + place, channels);
     });
   }
 
   template <class T>
   void run(const Frame& frame) const {
-    for_items(frame.team(), output_pixels.elements(), most_taps * (channels / 8 + 8),
-              [&](int64_t begin, int64_t end, int thread) {
-                mode == Mode::kNearest ? copy_nearest<T>(frame, begin, end)
-                                       : interpolate<T>(frame, begin, end, thread);
-              });
+    const auto work = [&](int64_t begin, int64_t end, int thread) {
+      for (int64_t image = begin / points_per_image; begin < end; ++image) {
+        const int64_t stop = std::min(end, (image + 1) * points_per_image);
+        mode == SampleMode::kNearest
+            ? copy_nearest<T>(frame, image * image_stride, begin, stop)
+            : interpolate<T>(frame, image * image_stride, begin, stop, thread);
+        begin = stop;
+      }
+    };
+    for_items(frame.team(), output_pixels.elements(), most_taps * (channels / 8 + 8), work);
   }
 };
 
@@ -166,7 +210,7 @@ void emit_affine_grid(StepBuilder& builder, bool align_corners) {
 }  // namespace
 
 DType GridSample::result_dtype(std::span<const DType> inputs) const {
-  real_dtype(mode == Mode::kNearest ? inputs.subspan(1) : inputs);
+  real_dtype(mode == SampleMode::kNearest ? inputs.subspan(1) : inputs);
   return inputs[0];
 }
 

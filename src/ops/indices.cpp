@@ -16,24 +16,22 @@ struct Locator {
   Dims sizes;
   Dims strides;
 
-  // Whether all were in range.
+  // Whether all were in range. One member of the tuples at a time keeps the loops simple.
   template <class Index>
   bool locate(const Index* indices, int64_t* offsets, int64_t begin, int64_t end) const {
+    places.for_each(begin, end, [=](int64_t tuple, int64_t offset) { offsets[tuple] = offset; });
     const int64_t width = std::ssize(sizes);
-    bool valid = true;
-    places.for_each(begin, end, [&](int64_t tuple, int64_t offset) {
-      for (int64_t i = 0; i < width; ++i) {
-        int64_t index = indices[tuple * width + i];
-        if (index < 0) index += sizes[i];
-        if (index >= 0 && index < sizes[i]) {
-          offset += index * strides[i];
-        } else {
-          valid = false;
-        }
+    for (int64_t member = 0; member < width; ++member) {
+      const int64_t size = sizes[member];
+      const int64_t stride = strides[member];
+      for (int64_t tuple = begin; tuple < end; ++tuple) {
+        int64_t index = indices[tuple * width + member];
+        if (index < 0) index += size;
+        if (index < 0 || index >= size) return false;
+        offsets[tuple] += index * stride;
       }
-      offsets[tuple] = offset;
-    });
-    return valid;
+    }
+    return true;
   }
 
   template <class Index>

@@ -12,14 +12,14 @@ namespace {
 using kernels::Tap;
 using kernels::WindowBlock;
 using kernels::WindowWalk;
-using Kind = Pool::Kind;
+using PoolKind = Pool::Kind;
 
 // Pools one block of windows, whose pointers are still to be set, and which has this many taps
 // that count towards an average.
 using PoolBlock = std::function<void(const Frame&, WindowBlock&, int64_t divisor)>;
 
-PoolBlock vector_pool(const kernels::KernelSet& kernels, Kind kind, Address from, Address to) {
-  return [pool = kind == Kind::kMax ? kernels.max_pool : kernels.average_pool, from, to](
+PoolBlock vector_pool(const kernels::KernelSet& kernels, PoolKind kind, Address from, Address to) {
+  return [pool = kind == PoolKind::kMax ? kernels.max_pool : kernels.average_pool, from, to](
              const Frame& frame, WindowBlock& block, int64_t divisor) {
     block.input = frame.at(from);
     block.output = frame.at(to);
@@ -86,13 +86,13 @@ void emit_pool(StepBuilder& builder, const Pool& op, const View& input, const Vi
       for (; piece < end; ++piece) {
         cursor.seek(piece, block);
         const int64_t taps =
-            kind == Kind::kAverageWithPadding ? cursor.padded_taps() : cursor.inside_taps();
-        pool(frame, block, kind == Kind::kSum ? 1 : taps);
+            kind == PoolKind::kAverageWithPadding ? cursor.padded_taps() : cursor.inside_taps();
+        pool(frame, block, kind == PoolKind::kSum ? 1 : taps);
       }
     };
     frame.team().for_ranges(walk.piece_count(), cycles, work);
   };
-  builder.emit({op.kind == Kind::kMax ? "max-pool" : "average-pool", std::move(run),
+  builder.emit({op.kind == PoolKind::kMax ? "max-pool" : "average-pool", std::move(run),
                 static_cast<uint64_t>(walk.tap_visits() * channels), walk.scratch_bytes()});
 }
 
@@ -121,7 +121,7 @@ void emit_numbering(StepBuilder& builder, const Dims& shape, const View& indices
 }  // namespace
 
 DType Pool::result_dtype(std::span<const DType> inputs) const {
-  if (kind != Kind::kMax) return real_dtype(inputs);
+  if (kind != PoolKind::kMax) return real_dtype(inputs);
   require_arithmetic(inputs[0]);
   return inputs[0];
 }
@@ -143,7 +143,7 @@ void Pool::plan(StepBuilder& builder) const {
   PoolBlock pool;
   if (input.dtype == DType::kFloat32 && !numbered) {
     pool = vector_pool(builder.cpu().kernels, kind, input.address, output.address);
-  } else if (kind == Kind::kMax) {
+  } else if (kind == PoolKind::kMax) {
     pool = visit_dtype(input.dtype, [&]<class T>(T) {
       return scalar_max<T>(input.address, output.address, places.address);
     });

@@ -141,14 +141,14 @@ void emit_resample(StepBuilder& builder, const View& input, const View& output,
 }
 
 // A dense row-major tensor as images whose columns run along `axis`.
-View as_columns(const View& view, size_t axis) {
+View as_images(const View& view, size_t axis) {
   const DimSpan shape = view.shape;
   const Dims folded{element_count(shape.first(axis)), 1, shape[axis],
                     element_count(shape.subspan(axis + 1))};
   return {{view.dtype, folded}, dense_strides(folded), view.address};
 }
 
-// Both views come from as_columns.
+// Both views come from as_images.
 void emit_float64_blend(StepBuilder& builder, const View& input, const View& output,
                         AxisWeights filter) {
   auto run = [filter = std::move(filter), inputs = input.shape[2], shape = output.shape,
@@ -176,11 +176,10 @@ void emit_float64_blend(StepBuilder& builder, const View& input, const View& out
 void resize_axis(StepBuilder& builder, const View& input, const View& output, size_t axis,
                  AxisWeights filter) {
   if (input.dtype == DType::kFloat32) {
-    emit_resample(builder, as_columns(input, axis), as_columns(output, axis), {},
+    emit_resample(builder, as_images(input, axis), as_images(output, axis), {},
                   float32_filter(std::move(filter), input.shape[axis]));
   } else if (filter.taps > 1) {
-    emit_float64_blend(builder, as_columns(input, axis), as_columns(output, axis),
-                       std::move(filter));
+    emit_float64_blend(builder, as_images(input, axis), as_images(output, axis), std::move(filter));
   } else {
     const View nearest =
         builder.constant(Tensor::list(Dims(filter.indices.begin(), filter.indices.end())));

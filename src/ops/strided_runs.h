@@ -37,9 +37,10 @@ class StridedRuns {
   // Calls `visit(element, offset)` for elements [begin, end).
   template <class Visit>
   void for_each(int64_t begin, int64_t end, const Visit& visit) const {
+    const int64_t step = stride();
     while (begin < end) {
       const int64_t stop = std::min(end, begin - begin % length() + length());
-      for (int64_t place = offset(begin); begin < stop; ++begin, place += stride()) {
+      for (int64_t place = offset(begin); begin < stop; ++begin, place += step) {
         visit(begin, place);
       }
     }

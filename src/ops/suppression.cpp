@@ -12,7 +12,7 @@ namespace {
 
 using Format = NonMaxSuppression::Format;
 
-enum Input : uint8_t { kBoxes, kScores, kMostKept, kMostOverlap, kScoreBar };
+enum SuppressionInput : uint8_t { kBoxes, kScores, kMostKept, kMostOverlap, kScoreBar };
 
 struct Box {
   Box(const float* numbers, Format format) {
@@ -100,7 +100,7 @@ struct Rules {
 
 // An empty tensor counts as an absent one.
 template <class T>
-std::optional<T> setting(const Invocation& call, Input index) {
+std::optional<T> setting(const Invocation& call, SuppressionInput index) {
   if (!call.has(index) || call.tensor(index).count() == 0) return std::nullopt;
   if (call.tensor(index).count() > 1) {
     fail(ErrorKind::kBadInput, "its input number {} has shape {}, but must be one number.",

@@ -11,8 +11,8 @@ constexpr int64_t kKeysAtOnce = 256;
 constexpr int64_t kSpareCandidates = 16;
 
 // The lines of a tensor along one axis.
-struct Lines {
-  Lines(const View& view, size_t axis)
+struct AxisLines {
+  AxisLines(const View& view, size_t axis)
       : starts(view.sliced(axis, 0, 1).shape, view.strides),
         stride(view.strides[axis]),
         address(view.address) {}
@@ -84,9 +84,9 @@ void TopK::plan(StepBuilder& builder) const {
                             .flip = largest ? ~uint64_t{0} : 0,
                             .size = data.shape[along],
                             .k = builder.output_type(0).shape[along]};
-  const auto run = [selection, input = Lines(data, along),
-                    values = Lines(builder.output(0, anyhow, {}), along),
-                    indices = Lines(builder.output(1, anyhow, {}), along)](const Frame& frame) {
+  const auto run = [selection, input = AxisLines(data, along),
+                    values = AxisLines(builder.output(0, anyhow, {}), along),
+                    indices = AxisLines(builder.output(1, anyhow, {}), along)](const Frame& frame) {
     const int64_t size = selection.element_size;
     const auto work = [&](int64_t line, int64_t end, int thread) {
       auto* best = frame.team().scratch<Keyed>(thread);

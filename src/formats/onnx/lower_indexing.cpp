@@ -12,7 +12,7 @@
 namespace rush::formats::onnx {
 namespace {
 
-using Reduction = ops::Scattering::Reduction;
+using Combination = ops::Scattering::Reduction;
 
 template <class Op>
 Outputs gather_along_axis(NodeContext& node) {
@@ -25,14 +25,14 @@ Outputs gather_nd(NodeContext& node) {
 
 template <class Op, class... Arguments>
 Outputs scatter(NodeContext& node, Arguments... arguments) {
-  const auto reduction = node.choose<Reduction>("reduction", {{"none", Reduction::kReplace},
-                                                              {"add", Reduction::kAdd},
-                                                              {"mul", Reduction::kMultiply},
-                                                              {"max", Reduction::kMax},
-                                                              {"min", Reduction::kMin},
-                                                              {"mean", Reduction::kMean}});
+  const auto reduction = node.choose<Combination>("reduction", {{"none", Combination::kReplace},
+                                                                {"add", Combination::kAdd},
+                                                                {"mul", Combination::kMultiply},
+                                                                {"max", Combination::kMax},
+                                                                {"min", Combination::kMin},
+                                                                {"mean", Combination::kMean}});
   const auto operand = [&](size_t index) {
-    return reduction == Reduction::kReplace ? node.input(index) : node.widen(node.input(index));
+    return reduction == Combination::kReplace ? node.input(index) : node.widen(node.input(index));
   };
   const ValueId result =
       node.add<Op>({operand(0), node.input(1), operand(2)}, arguments..., reduction);

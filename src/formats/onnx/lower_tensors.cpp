@@ -125,7 +125,9 @@ Outputs center_crop_pad(NodeContext& node) {
   const ValueId axes = node.has("axes") ? node.ints(node.integers("axes")) : kAbsent;
   const ValueId sizes =
       axes != kAbsent ? node.gather(node.shape(input), axes, 0) : node.shape(input);
-  const ValueId growth = node.minus(node.cast(node.input(1), DType::kInt64), sizes);
+  // The reshape refuses a list of another length, which might broadcast.
+  const ValueId wanted = node.reshape(node.cast(node.input(1), DType::kInt64), node.shape(sizes));
+  const ValueId growth = node.minus(wanted, sizes);
   const ValueId before = node.over(growth, node.index(2));
   return {node.add<ops::Pad>(
       {input, node.concat({before, node.minus(growth, before)}), kAbsent, axes}, Border::kZero)};

@@ -1,5 +1,6 @@
 """Gathers, scatters, masks and searches, against NumPy and ONNX's reference."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
@@ -284,6 +285,7 @@ GRID = np.zeros((2, 3), np.float32)
         (Case("TopK", GRID, np.array([4]), outputs=2), "from 0 to 3"),
         (Case("Compress", GRID, np.array([False, False, True]), axis=0), "index 2 is outside"),
         (Case("Det", GRID), "square"),
+        (Case("CenterCropPad", GRID, np.array([2])), "cannot be reshaped"),
     ],
 )
 def test_what_does_not_fit_is_bad_input(node, cause):
@@ -298,6 +300,29 @@ def test_center_crop_pad():
         target = np.array(sizes(rng, data.ndim, 1, 7), pick(rng, INDEX_TYPES))
         Case("CenterCropPad", data, target).matches_reference()
         Case("CenterCropPad", data, target[: len(axes)], axes=axes).matches_reference()
+
+
+@pytest.mark.parametrize(
+    "dtype", [ml_dtypes.bfloat16, ml_dtypes.float8_e5m2, ml_dtypes.int4, ml_dtypes.uint2, object]
+)
+def test_elements_without_arithmetic_are_moved(dtype):
+    def typed(numbers):
+        texts = np.array(["", "one", "two", "three"], object)
+        return texts[numbers] if dtype is object else numbers.astype(dtype)
+
+    x = np.random.default_rng(0).integers(0, 4, (2, 3, 9))
+    pads, widths = [0, 1, 0, 0, 0, 2], [(0, 0), (1, 0), (0, 2)]
+    for case, expected in [
+        (Case("Pad", typed(x), pads, opset=25), np.pad(x, widths)),
+        (Case("Pad", typed(x), pads, mode="wrap", opset=25), np.pad(x, widths, "wrap")),
+        (Case("Transpose", typed(x), opset=25), x.T),
+        (Case("Tile", typed(x), [1, 2, 2]), np.tile(x, (1, 2, 2))),
+        (Case("Concat", typed(x), typed(x), axis=1), np.hstack([x, x])),
+        (Case("Gather", typed(x), [2, 0], axis=1), x[:, [2, 0]]),
+        (Case("Trilu", typed(x)), np.triu(x)),
+    ]:
+        result = case.run()
+        assert (result.dtype, result.tolist()) == (np.dtype(dtype), typed(expected).tolist())
 
 
 def test_the_oldest_spellings():
