@@ -13,18 +13,12 @@ target_include_directories(rushlight_engine PUBLIC
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
 target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
 target_link_libraries(rushlight_engine PRIVATE rush::kissfft)
+target_link_libraries(rushlight_engine PRIVATE rush::utf8proc)
 rush_enable_warnings(rushlight_engine)
 rush_unify_by_folder(rushlight_engine)
 
 set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
              RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
-
-# One file alone sees utf8proc.
-target_link_libraries(rushlight_engine INTERFACE $<LINK_ONLY:rush::utf8proc>)
-foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
-  set_property(SOURCE ops/unicode.cpp PROPERTY ${property}
-               $<TARGET_PROPERTY:rush::utf8proc,INTERFACE_${property}>)
-endforeach()
 
 # Each instruction set's file is empty on other processors. Kernels are optimised in every build
 # type, and fuse a multiply with an add only where they say so, so that compilers agree on results.

@@ -9,7 +9,7 @@
 namespace rush::formats {
 
 // A hash table for the names in a file, which it does not own. Entries lie in the order of their
-// insertion, as a graph mostly reads them. With std::unordered_map, missing the cache is half of
+// insertion, as a graph mostly reads them. With std::unordered_map, missing the cache is much of
 // the time that a large graph takes to import.
 template <class T>
 class NameMap {
