@@ -290,9 +290,9 @@ RUSH_API rush_status rush_session_bind_output(rush_session* session, const char*
                                               rush_value* value);
 
 /* After each run that succeeds, `output` becomes the binding of `input`: a recurrent state, or a
- * key-value cache. Bind the input for the first run, and again to start afresh. An output that is
- * the input with more appended grows in place, so it may have gaps between its rows. NULL for
- * `input` ends this. Such an output cannot also be bound. */
+ * key-value cache. Bind the input for the first run, and again to start afresh. An output that a
+ * Concat outside any branch makes by appending to the input grows in place, and so has gaps between
+ * its rows. NULL for `input` ends this. An output that is fed back cannot also be bound. */
 RUSH_API rush_status rush_session_feed_back(rush_session* session, const char* output,
                                             const char* input);
 /* Runs make these outputs alone, and those that are fed back; they skip the work, and do without
@@ -302,11 +302,11 @@ RUSH_API rush_status rush_session_select_outputs(rush_session* session, const ch
 
 /* With every output bound this allocates nothing, once the inputs' shapes and strides have been run
  * and are among the session's 16 latest. An input whose elements decide a shape must also be dense
- * and repeat. Loops, sequences, strings, random numbers and results whose size depends on data do
- * allocate. A failed run leaves no outputs. */
+ * and repeat. Loops, sequences, strings, random numbers and large values around a shape or a branch
+ * that depends on data do allocate. A failed run leaves no outputs. */
 RUSH_API rush_status rush_session_run(rush_session* session);
-/* An output of the latest run: the bound tensor, or else a dense row-major one that later runs
- * leave alone for as long as the caller holds it. */
+/* An output of the latest run: the bound tensor, or else one that later runs leave alone for as
+ * long as the caller holds it. That one is dense and row-major, unless it is fed back. */
 RUSH_API rush_status rush_session_get_output(const rush_session* session, size_t index,
                                              rush_value** value);
 
@@ -319,9 +319,10 @@ RUSH_API rush_status rush_session_call(rush_session* session, const char* method
 
 /* ---- Plans and profiles ---- */
 
-/* Makes the plan for the bound inputs. It computes only what a shape or a branch depends on, and
- * changes no binding. The three queries below describe the plan last prepared or run; their
- * pointers live until the session next prepares or runs. */
+/* Makes the plan for the bound inputs. A model that has loops, sequences, random numbers, or shapes
+ * or branches that depend on data is run as far as the last of them; no binding is written or
+ * changed. The three queries below describe the plan last prepared or run; their pointers live
+ * until the session next prepares or runs. */
 RUSH_API rush_status rush_session_prepare(rush_session* session);
 
 typedef struct rush_plan_info {

@@ -28,6 +28,7 @@ struct Plan {
   std::vector<Buffer> buffers;
   std::vector<std::shared_ptr<std::byte>> constants;
   std::vector<Tensor> outputs;  // without memory
+  size_t folded_bytes = 0;      // at most, in the constants that planning computed
   size_t arena_bytes = 0;
   size_t scratch_bytes = 0;  // for each thread
 };

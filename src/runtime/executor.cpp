@@ -107,20 +107,21 @@ void Executor::run(const Run& run) {
   for (size_t i = 0; i < arguments.size(); ++i) values_[arguments[i]] = run.inputs[i];
   try {
     run_main();
+    release(program_.kept);
   } catch (...) {
     abandon(program_);
     release_inputs();
     throw;
   }
-  release(program_);
   release_inputs();
 }
 
 void Executor::run_main() {
-  const bool rehearsal = run_->results.empty();
+  const bool rehearsal = run_->is_rehearsal();
   for (const Stage& stage : program_.stages) {
     if (rehearsal && stage.segment && &stage == &program_.stages.back()) {
       plan_segment(stage, run_->outlets);
+      release(stage.spent);
     } else {
       run_stage(stage, rehearsal ? std::span<const Outlet>() : run_->outlets);
     }
@@ -134,9 +135,14 @@ void Executor::run_main() {
 }
 
 void Executor::run_stage(const Stage& stage, std::span<const Outlet> outlets) {
-  if (stage.segment) return run_segment(stage, outlets);
-  if (stage.blocks.empty()) return run_dynamic(stage);
-  stage.node->as<ops::If>() != nullptr ? run_branch(stage) : run_loop(stage);
+  if (stage.segment) {
+    run_segment(stage, outlets);
+  } else if (stage.blocks.empty()) {
+    run_dynamic(stage);
+  } else {
+    stage.node->as<ops::If>() != nullptr ? run_branch(stage) : run_loop(stage);
+  }
+  release(stage.spent);
 }
 
 const Plan& Executor::plan_segment(const Stage& stage, std::span<const Outlet> outlets) {
@@ -163,7 +169,7 @@ void Executor::run_segment(const Stage& stage, std::span<const Outlet> outlets) 
   SegmentRunner& runner = *states_[stage.number].runner;
   std::byte* arena = run_->workspace.reserve(working_bytes(plan, model_));
   team_->set_scratch(arena + plan.arena_bytes, plan.scratch_bytes);
-  const Frame frame(runner.place(outlets, arena), *team_);
+  const Frame frame(runner.place(outlets, arena, pool_), *team_);
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     try {
       plan.steps[i].step.run(frame);
@@ -175,9 +181,13 @@ void Executor::run_segment(const Stage& stage, std::span<const Outlet> outlets) 
   }
   const Segment& segment = *stage.segment;
   for (size_t i = 0; i < segment.outputs.size(); ++i) {
-    const auto [value, port] = segment.outputs[i];
-    const ValuePtr& output = values_[segment.graph_ids[value]] = runner.take_output(i);
-    if (port != Segment::Output::kInternal && !run_->results.empty()) run_->results[port] = output;
+    const int port = segment.outputs[i].port;
+    ValuePtr output = runner.take_output(i);
+    if (port != Segment::Output::kInternal && !run_->is_rehearsal()) run_->results[port] = output;
+    // A constant or an input that is also an output is only copied, and stays what it was.
+    const ValueId value = segment.graph_ids[segment.outputs[i].value];
+    if (!values_[value] && model_.graph().constant(value) == nullptr)
+      values_[value] = std::move(output);
   }
 }
 
@@ -202,7 +212,7 @@ void Executor::run_dynamic(const Stage& stage) {
     throw;
   }
   run_->trace.step_done(0);
-  if (!run_->results.empty()) ++repetition;
+  ++repetition;
   state.description->steps[0].input_shape = shape_of(state.inputs);
   state.description->steps[0].output_shape = shape_of(outputs);
   state.inputs.clear();
@@ -213,9 +223,11 @@ void Executor::run_branch(const Stage& stage) {
   const Node& node = *stage.node;
   const size_t taken = one_number(*values_[node.inputs[0]], "condition", node) != 0 ? 0 : 1;
   for (const Stage& inner : stage.blocks[taken].stages) run_stage(inner, {});
-  for (size_t i = 0; i < node.outputs.size(); ++i)
-    set_output(node, i, values_[node.blocks[taken].results[i]]);
-  release(stage.blocks[taken]);
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    if (program_.needed[node.outputs[i]])
+      set_output(node, i, values_[node.blocks[taken].results[i]]);
+  }
+  release(stage.blocks[taken].kept);
 }
 
 void Executor::run_loop(const Stage& stage) {
@@ -236,22 +248,21 @@ void Executor::run_loop(const Stage& stage) {
     for (size_t i = 0; i < state.size(); ++i) state[i] = values_[body.results[i]];
     for (size_t i = 0; i < products.size(); ++i)
       products[i].items.push_back(values_[body.results[state.size() + i]]);
-    release(stage.blocks[0]);
+    release(stage.blocks[0].kept);
   }
   const size_t carried = state.size() - 1;
   for (size_t i = 0; i < node.outputs.size(); ++i)
     set_output(node, i, i < carried ? state[i + 1] : make_value(std::move(products[i - carried])));
 }
 
-void Executor::release(const Program& program) {
-  for (const ValueId value : program.locals) {
-    if (model_.graph().constant(value) == nullptr) values_[value] = nullptr;
-  }
+void Executor::release(const std::vector<ValueId>& values) {
+  for (const ValueId value : values) pool_.give_back(std::exchange(values_[value], nullptr));
 }
 
 void Executor::abandon(const Program& program) {
-  release(program);
+  for (const ValueId value : program.kept) values_[value] = nullptr;
   for (const Stage& stage : program.stages) {
+    for (const ValueId value : stage.spent) values_[value] = nullptr;
     StageState& state = states_[stage.number];
     state.inputs.clear();
     if (state.runner) state.runner->abandon();

@@ -18,13 +18,15 @@ class Executor {
     // Checked, and none missing that the program reads.
     std::span<const ValuePtr> inputs;
     std::span<const Outlet> outlets;  // may be empty
-    // Filled in for the selected outputs. Without `results` the last segment is only planned, and
-    // no outlet is written.
+    // Filled in for the selected outputs.
     std::span<TensorType> types;
     std::span<ValuePtr> results;
     Workspace& workspace;
     Trace& trace;
     bool timed = false;
+
+    // The last segment is then only planned, and no outlet is written.
+    bool is_rehearsal() const { return results.empty(); }
   };
 
   // `repetitions` counts the runs of each node that has any, by its first output.
@@ -32,7 +34,7 @@ class Executor {
            std::span<uint64_t> repetitions);
 
   const std::vector<bool>& selected() const { return selected_; }
-  bool reads_input(size_t index) const { return program_.reads_input[index]; }
+  bool reads_input(size_t index) const { return program_.needed[model_.graph().arguments[index]]; }
   size_t most_working_bytes() const;
 
   void run(const Run& run);
@@ -55,7 +57,7 @@ class Executor {
   void run_branch(const Stage& stage);
   void run_loop(const Stage& stage);
   void set_output(const Node& node, size_t index, ValuePtr value);
-  void release(const Program& program);
+  void release(const std::vector<ValueId>& values);
   void abandon(const Program& program);
 
   const Model& model_;
@@ -66,6 +68,7 @@ class Executor {
   std::vector<StageState> states_;
   // By ValueId: the constants, and during a run whatever passes between stages.
   std::vector<ValuePtr> values_;
+  TensorPool pool_;
   const Run* run_ = nullptr;
   Team* team_ = nullptr;
 };

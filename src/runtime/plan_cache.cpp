@@ -8,6 +8,8 @@ namespace rush {
 namespace {
 
 constexpr size_t kMostPlans = 16;
+// Masks that follow from shapes can be large. Past this, fewer plans are kept.
+constexpr size_t kMostFoldedBytes = size_t{64} << 20U;
 
 Tensor without_elements(Tensor tensor) {
   tensor.memory = nullptr;
@@ -55,7 +57,12 @@ const std::shared_ptr<const Plan>& PlanCache::find_or_make(const PlanRequest& re
   for (const Dims* strides : request.output_strides)
     entry.output_strides.push_back(strides != nullptr ? *strides : Dims{});
   entries_.push_front(std::move(entry));
-  if (entries_.size() > kMostPlans) entries_.pop_back();
+  size_t folded = 0;
+  for (const Entry& kept : entries_) folded += kept.plan->folded_bytes;
+  while (entries_.size() > kMostPlans || (entries_.size() > 2 && folded > kMostFoldedBytes)) {
+    folded -= entries_.back().plan->folded_bytes;
+    entries_.pop_back();
+  }
   return entries_.front().plan;
 }
 

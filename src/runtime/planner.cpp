@@ -36,8 +36,8 @@ class Planner final : public ops::StepBuilder {
       place(segment.inputs[i].value,
             {input.type(), input.strides, add_buffer(Buffer::Kind::kInput, i)});
     }
-    for (const auto [value, port] : segment.outputs) {
-      if (slots_[value].view || schedule_.values[value].known) deliver(value);
+    for (const Segment::Output& output : segment.outputs) {
+      if (slots_[output.value].view || schedule_.values[output.value].known) deliver(output.value);
     }
     for (const Schedule::Call& call : schedule_.calls) add_steps(call);
     lay_out_memory();
@@ -140,9 +140,10 @@ class Planner final : public ops::StepBuilder {
 
   // An output's number is also its buffer's.
   void add_output(size_t index) {
-    const auto [value, port] = request_.segment.outputs[index];
-    slots_[value].outputs.push_back(add_buffer(Buffer::Kind::kOutput, index).buffer);
+    const auto [value, port, shape_only] = request_.segment.outputs[index];
+    const int32_t buffer = add_buffer(Buffer::Kind::kOutput, index).buffer;
     Tensor& output = plan_.outputs.emplace_back(Tensor{type_of(value)});
+    shape_only ? output.strides.resize(output.rank()) : slots_[value].outputs.push_back(buffer);
     if (port == Segment::Output::kInternal) return;
     const Dims* asked = request_.output_strides[index];
     output.strides =
@@ -164,7 +165,13 @@ class Planner final : public ops::StepBuilder {
   // A value that has no place yet is a constant.
   const View& view_of(ValueId value) {
     std::optional<View>& view = slots_[value].view;
-    if (!view) view = constant(schedule_.values[value].tensor);
+    if (!view) {
+      const Tensor& tensor = schedule_.values[value].tensor;
+      const bool folded =
+          request_.model.graph().constant(request_.segment.graph_ids[value]) == nullptr;
+      if (folded) plan_.folded_bytes += tensor.bytes();
+      view = constant(tensor);
+    }
     keep_alive(*view);
     return *view;
   }

@@ -1,6 +1,7 @@
 #include "runtime/program.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "ops/control.h"
@@ -52,36 +53,51 @@ class Partitioner {
     MainProgram program;
     add_stages(graph_.body, program);
     for (size_t i = 0; i < results.size(); ++i) {
-      if (selected[i] && graph_.values[results[i]].is_tensor()) add_port(i, program);
+      if (!selected[i]) continue;
+      graph_.values[results[i]].is_tensor() ? add_port(i, program) : keep(results[i], program);
     }
     finish(program);
     program.stage_count = stage_count_;
-    for (const ValueId argument : graph_.arguments)
-      program.reads_input.push_back(needed_[argument]);
+    program.needed = std::move(needed_);
     return program;
   }
 
  private:
+  static constexpr size_t kNever = std::numeric_limits<size_t>::max();
+
   struct Facts {
     // It follows from constants, shapes and values that are taken by value anyway, so a plan may
     // work it out instead of waiting for it.
     bool foreseeable = false;
+    // It is foreseeable only because data is taken by value.
+    bool varies = false;
     // It is made by the nodes that are still being gathered into a segment.
     bool pending = false;
     Segment* maker = nullptr;
     ValueId id_in_maker = kAbsent;
-    bool handed_on = false;
+    size_t output_of_maker = kNever;
+    // The program that makes it, and the last of that program's stages to need it.
+    Program* home = nullptr;
+    size_t last_stage = kNever;
     // Its number in the segment that last used it.
     const Segment* user = nullptr;
     ValueId id_in_user = kAbsent;
   };
 
+  bool is_needed(const Node& node) const { return any_marked(node.outputs, needed_); }
+  // An If need not give all of its results.
+  bool gives(const Node& node, size_t index) const {
+    return node.as<ops::If>() == nullptr || needed_[node.outputs[index]];
+  }
+
   void mark_needed(const Block& block) {
     for (size_t n = block.nodes.size(); n-- > 0;) {
       const Node& node = block.nodes[n];
-      if (!any_marked(node.outputs, needed_)) continue;
+      if (!is_needed(node)) continue;
       for (const Block& inner : node.blocks) {
-        for (const ValueId result : inner.results) needed_[result] = true;
+        for (size_t i = 0; i < inner.results.size(); ++i) {
+          if (gives(node, i)) needed_[inner.results[i]] = true;
+        }
         mark_needed(inner);
       }
       for (const ValueId input : node.inputs) {
@@ -98,18 +114,25 @@ class Partitioner {
     const auto* op = node.as<ops::Op>();
     if (op == nullptr) return node.as<ops::If>() != nullptr && branch_fits_a_plan(node);
     bool foreseen = true;
+    bool varies = false;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (foreseeable(node.inputs[i]) || op->use_of(i) == Use::kShapeOnly) continue;
-      if (op->use_of(i) == Use::kPlanning) return false;
-      foreseen = false;
+      if (node.inputs[i] == kAbsent || op->use_of(i) == Use::kShapeOnly) continue;
+      const Facts& input = facts_[node.inputs[i]];
+      if (!input.foreseeable && op->use_of(i) == Use::kPlanning) return false;
+      foreseen = foreseen && input.foreseeable;
+      varies = varies || input.varies;
     }
-    for (const ValueId output : node.outputs) facts_[output].foreseeable = foreseen;
+    for (const ValueId output : node.outputs) {
+      facts_[output].foreseeable = foreseen;
+      facts_[output].varies = foreseen && varies;
+    }
     return true;
   }
 
   bool branch_fits_a_plan(const Node& node) {
     const auto fits = [&](const Block& block) {
-      return std::ranges::all_of(block.nodes, [&](const Node& n) { return fits_a_plan(n); });
+      return std::ranges::all_of(block.nodes,
+                                 [&](const Node& n) { return !is_needed(n) || fits_a_plan(n); });
     };
     const auto is_tensor = [&](ValueId value) { return graph_.values[value].is_tensor(); };
     if (!foreseeable(node.inputs[0]) || !std::ranges::all_of(node.outputs, is_tensor) ||
@@ -123,42 +146,60 @@ class Partitioner {
     return true;
   }
 
-  // Data that decides a shape is taken by value, once the segment that computes it has run.
-  void await_planning_inputs(const Node& node, Nodes& pending, Program& program) {
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (ops::op_of(node).use_of(i) != Use::kPlanning || foreseeable(node.inputs[i])) continue;
-      if (facts_[node.inputs[i]].pending) close_segment(pending, program);
-      facts_[node.inputs[i]].foreseeable = true;
+  // Data that decides a shape is taken by value, once the segment that computes it has run. Returns
+  // whether the node's plan depends on such data.
+  bool await_planning_inputs(const Node& node, Nodes& pending, Program& program) {
+    const auto* op = node.as<ops::Op>();
+    bool varies = false;
+    for (size_t i = 0; op != nullptr && i < node.inputs.size(); ++i) {
+      if (op->use_of(i) != Use::kPlanning || node.inputs[i] == kAbsent) continue;
+      Facts& input = facts_[node.inputs[i]];
+      if (!input.foreseeable) {
+        if (input.pending) close_segment(pending, program);
+        input.foreseeable = input.varies = true;
+      }
+      varies = varies || input.varies;
     }
+    return varies;
   }
 
   void add_stages(const Block& block, Program& program) {
-    program.locals = block.arguments;
+    for (const ValueId argument : block.arguments) add_local(argument, program, 0);
     Nodes pending;
     for (const Node& node : block.nodes) {
-      if (!any_marked(node.outputs, needed_)) continue;
-      if (node.as<ops::Op>() != nullptr) await_planning_inputs(node, pending, program);
-      if (fits_a_plan(node)) {
-        pending.push_back(&node);
-        for (const ValueId output : node.outputs) facts_[output].pending = true;
-      } else {
-        close_segment(pending, program);
+      if (!is_needed(node)) continue;
+      // A node that a loop plans afresh on each trip should not take the whole body with it.
+      const bool alone = await_planning_inputs(node, pending, program) && loop_depth_ > 0;
+      const bool fits = fits_a_plan(node);
+      if (alone || !fits) close_segment(pending, program);
+      if (!fits) {
         add_node_stage(node, program);
+        continue;
       }
+      pending.push_back(&node);
+      for (const ValueId output : node.outputs) facts_[output].pending = true;
+      if (alone) close_segment(pending, program);
     }
     close_segment(pending, program);
   }
 
   void add_node_stage(const Node& node, Program& program) {
-    Program::Stage stage{.number = stage_count_++, .node = &node};
-    for (const ValueId input : node.inputs) hand_on(input);
-    for (const Block& block : node.blocks) {
-      Program& inner = stage.blocks.emplace_back();
-      add_stages(block, inner);
-      for (const ValueId result : block.results) hand_on(result);
-      finish(inner);
+    Program::Stage& stage =
+        program.stages.emplace_back(Program::Stage{.number = stage_count_++, .node = &node});
+    for (const ValueId input : node.inputs) hand_on(input, Use::kElements);
+    const int loops = node.as<ops::Loop>() != nullptr ? 1 : 0;
+    loop_depth_ += loops;
+    stage.blocks.resize(node.blocks.size());
+    for (size_t b = 0; b < node.blocks.size(); ++b) {
+      const Block& block = node.blocks[b];
+      add_stages(block, stage.blocks[b]);
+      for (size_t i = 0; i < block.results.size(); ++i) {
+        if (gives(node, i)) keep(block.results[i], stage.blocks[b]);
+      }
+      finish(stage.blocks[b]);
     }
-    program.stages.push_back(std::move(stage));
+    loop_depth_ -= loops;
+    for (const ValueId output : node.outputs) add_local(output, program, program.stages.size() - 1);
   }
 
   Segment& add_segment(Program& program) {
@@ -169,8 +210,11 @@ class Partitioner {
   void close_segment(Nodes& pending, Program& program) {
     if (pending.empty()) return;
     Segment& segment = add_segment(program);
-    for (const Node* node : std::exchange(pending, {}))
-      segment.items.push_back(item_of(*node, segment));
+    for (const Node* node : pending) segment.items.push_back(item_of(*node, segment));
+    for (const Node* node : std::exchange(pending, {})) {
+      for (const ValueId output : node->outputs)
+        add_local(output, program, program.stages.size() - 1);
+    }
     std::vector<bool> marked(segment.graph_ids.size(), false);
     mark_planning_values(segment.items, marked);
     for (Segment::Input& input : segment.inputs) input.by_value = marked[input.value];
@@ -178,17 +222,25 @@ class Partitioner {
 
   Segment::Item item_of(const Node& node, Segment& segment) {
     Segment::Item item{node.as<ops::Op>(), &node.origin};
-    for (const ValueId input : node.inputs) item.inputs.push_back(read(input, segment));
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const Use use = item.op != nullptr ? item.op->use_of(i) : Use::kPlanning;
+      item.inputs.push_back(read(node.inputs[i], use, segment));
+    }
     for (const Block& block : node.blocks) {
       Segment::Body& body = item.blocks.emplace_back();
-      for (const Node& inner : block.nodes) body.items.push_back(item_of(inner, segment));
-      for (const ValueId result : block.results) body.results.push_back(read(result, segment));
+      for (const Node& inner : block.nodes) {
+        if (is_needed(inner)) body.items.push_back(item_of(inner, segment));
+      }
+      for (size_t i = 0; i < block.results.size(); ++i) {
+        if (gives(node, i)) body.results.push_back(read(block.results[i], Use::kElements, segment));
+      }
     }
-    for (const ValueId output : node.outputs) {
-      Facts& facts = facts_[output];
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!gives(node, i)) continue;
+      Facts& facts = facts_[node.outputs[i]];
       facts.pending = false;
       facts.maker = &segment;
-      facts.id_in_maker = number(output, segment);
+      facts.id_in_maker = number(node.outputs[i], segment);
       item.outputs.push_back(facts.id_in_maker);
     }
     return item;
@@ -202,61 +254,76 @@ class Partitioner {
     return facts.id_in_user;
   }
 
-  ValueId read(ValueId value, Segment& segment) {
+  ValueId read(ValueId value, Use use, Segment& segment) {
     if (value == kAbsent) return kAbsent;
-    if (facts_[value].user == &segment) return facts_[value].id_in_user;
+    const Facts& facts = facts_[value];
+    if (facts.maker != &segment) hand_on(value, use);
+    if (facts.user == &segment) return facts.id_in_user;
     const ValueId id = number(value, segment);
-    if (graph_.constant(value) != nullptr) return id;
-    segment.inputs.push_back({id});
-    hand_on(value);
+    if (graph_.constant(value) == nullptr) segment.inputs.push_back({id});
     return id;
   }
 
-  // Has the segment that makes a value, if one does, keep it for later stages.
-  void hand_on(ValueId value) {
+  void add_local(ValueId value, Program& program, size_t stage) {
+    facts_[value].home = &program;
+    facts_[value].last_stage = stage;
+    program.kept.push_back(value);
+  }
+
+  // Makes a value last until the stage that is being added.
+  void hand_on(ValueId value, Use use) {
     if (value == kAbsent) return;
     Facts& facts = facts_[value];
-    if (facts.maker != nullptr && !std::exchange(facts.handed_on, true))
-      facts.maker->outputs.push_back({facts.id_in_maker});
+    if (facts.home != nullptr && facts.last_stage != kNever)
+      facts.last_stage = facts.home->stages.size() - 1;
+    if (facts.maker == nullptr) return;
+    std::vector<Segment::Output>& outputs = facts.maker->outputs;
+    if (facts.output_of_maker == kNever) {
+      facts.output_of_maker = outputs.size();
+      outputs.push_back({.value = facts.id_in_maker, .shape_only = true});
+    }
+    if (use != Use::kShapeOnly) outputs[facts.output_of_maker].shape_only = false;
   }
 
-  // What no segment makes is copied by the last one.
+  // Makes a value last until the end of `program`.
+  void keep(ValueId value, const Program& program) {
+    hand_on(value, Use::kElements);
+    if (facts_[value].home == &program) facts_[value].last_stage = kNever;
+  }
+
+  // Later stages read a value where it is written for the caller. What no segment makes is copied
+  // by the last one.
   void add_port(size_t port, Program& program) {
     const ValueId value = graph_.body.results[port];
-    Segment* segment = facts_[value].maker;
-    ValueId id = facts_[value].id_in_maker;
-    if (segment == nullptr) {
+    Facts& facts = facts_[value];
+    if (facts.maker == nullptr) {
       const bool open = !program.stages.empty() && program.stages.back().segment != nullptr;
-      segment = open ? program.stages.back().segment.get() : &add_segment(program);
-      id = read(value, *segment);
+      Segment& segment = open ? *program.stages.back().segment : add_segment(program);
+      const ValueId id = read(value, Use::kElements, segment);
+      segment.outputs.push_back({id, static_cast<int>(port)});
+      return;
     }
-    segment->outputs.push_back({id, static_cast<int>(port)});
+    std::vector<Segment::Output>& outputs = facts.maker->outputs;
+    const size_t internal = std::exchange(facts.output_of_maker, kNever);
+    (internal != kNever ? outputs[internal] : outputs.emplace_back()) = {facts.id_in_maker,
+                                                                         static_cast<int>(port)};
   }
 
-  static void finish(Program& program) {
-    for (Program::Stage& stage : program.stages) {
-      if (stage.node != nullptr) {
-        std::ranges::copy(stage.node->outputs, std::back_inserter(program.locals));
-        continue;
-      }
-      // Later stages can read a value where it is written for the caller.
-      Segment& segment = *stage.segment;
-      std::vector<bool> is_port(segment.graph_ids.size(), false);
-      for (const Segment::Output& output : segment.outputs) {
-        if (output.port != Segment::Output::kInternal) is_port[output.value] = true;
-      }
-      std::erase_if(segment.outputs, [&](const Segment::Output& output) {
-        return output.port == Segment::Output::kInternal && is_port[output.value];
-      });
-      for (const Segment::Output& output : segment.outputs)
-        program.locals.push_back(segment.graph_ids[output.value]);
-    }
+  // Moves each value that need not be kept to the stage that spends it.
+  void finish(Program& program) const {
+    std::erase_if(program.kept, [&](ValueId value) {
+      const size_t last = facts_[value].last_stage;
+      if (last >= program.stages.size()) return false;
+      program.stages[last].spent.push_back(value);
+      return true;
+    });
   }
 
   const Graph& graph_;
   std::vector<Facts> facts_;
   std::vector<bool> needed_;
   size_t stage_count_ = 0;
+  int loop_depth_ = 0;
 };
 
 }  // namespace

@@ -16,16 +16,18 @@ struct Program {
     std::unique_ptr<Segment> segment;
     const Node* node = nullptr;
     std::vector<Program> blocks;
+    // What no later stage reads.
+    std::vector<ValueId> spent;
   };
 
   std::vector<Stage> stages;
-  // The values that its stages hand on.
-  std::vector<ValueId> locals;
+  // What is made here and must last to the end: a block's results.
+  std::vector<ValueId> kept;
 };
 
 struct MainProgram : Program {
   size_t stage_count = 0;
-  std::vector<bool> reads_input;
+  std::vector<bool> needed;  // by ValueId
 };
 
 // The program for the `selected` outputs; each that is a tensor is some segment's output. The

@@ -120,7 +120,9 @@ class Scheduler {
   // A value may have been wanted only for its shape, or by a branch that was not taken.
   void drop_unread_calls() {
     std::vector<bool> read(schedule_.values.size(), false);
-    for (const Segment::Output& output : segment_.outputs) read[output.value] = true;
+    for (const Segment::Output& output : segment_.outputs) {
+      if (!output.shape_only) read[output.value] = true;
+    }
     for (size_t i = schedule_.calls.size(); i-- > 0;) {
       Call& call = schedule_.calls[i];
       if (std::ranges::none_of(call.outputs, [&](ValueId v) -> bool { return read[v]; })) {

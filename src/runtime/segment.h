@@ -38,6 +38,8 @@ struct Segment {
     ValueId value;
     // Which of the model's outputs it is. An internal one lies however suits its producer.
     int port = kInternal;
+    // An internal one that later stages ask only for its shape. Its strides are 0.
+    bool shape_only = false;
   };
 
   std::vector<ValueId> graph_ids;  // of each value

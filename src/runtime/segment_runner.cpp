@@ -12,14 +12,7 @@ const Dims* strides_for(const Outlet& outlet) {
   return bound != nullptr && !bound->dense() ? &bound->strides : nullptr;
 }
 
-bool is_free(const ValuePtr& spare) {
-  if (!spare) return true;
-  if (spare.use_count() > 1 || spare->as<Tensor>()->memory.use_count() > 1) return false;
-  // Orders this run after the last reads of whichever thread let go.
-  static_cast<void>(ValuePtr(spare));
-  static_cast<void>(std::shared_ptr(spare->as<Tensor>()->memory));
-  return true;
-}
+bool is_free(const ValuePtr& spare) { return !spare || is_sole_owner(spare); }
 
 }  // namespace
 
@@ -75,14 +68,15 @@ ValuePtr SegmentRunner::provide(size_t output, const Outlet& outlet) {
   if (old != nullptr && old->shape == planned.shape && old->strides == planned.strides)
     return spare;
   spare = nullptr;
-  Tensor tensor = Tensor::empty(planned.dtype, planned.shape);
-  tensor.strides = planned.strides;
-  return spare = make_value(std::move(tensor));
+  return spare = allocate_like(planned);
 }
 
-std::span<std::byte* const> SegmentRunner::place(std::span<const Outlet> outlets,
-                                                 std::byte* arena) {
-  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = provide(i, outlet_of(i, outlets));
+std::span<std::byte* const> SegmentRunner::place(std::span<const Outlet> outlets, std::byte* arena,
+                                                 TensorPool& pool) {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const bool internal = segment_.outputs[i].port == Segment::Output::kInternal;
+    outputs_[i] = internal ? pool.take(plan_->outputs[i]) : provide(i, outlet_of(i, outlets));
+  }
   buffers_.clear();
   for (const Buffer& buffer : plan_->buffers) {
     switch (buffer.kind) {

@@ -7,6 +7,7 @@
 
 #include "runtime/growing_cache.h"
 #include "runtime/plan_cache.h"
+#include "runtime/tensor_pool.h"
 
 namespace rush {
 
@@ -25,7 +26,8 @@ class SegmentRunner {
   const std::shared_ptr<const Plan>& plan(std::span<const ValuePtr> values,
                                           std::span<const Outlet> outlets);
   // After plan(): finds memory for the outputs, and returns the plan's buffers.
-  std::span<std::byte* const> place(std::span<const Outlet> outlets, std::byte* arena);
+  std::span<std::byte* const> place(std::span<const Outlet> outlets, std::byte* arena,
+                                    TensorPool& pool);
   // After the plan's steps have run.
   ValuePtr take_output(size_t index);
   // Lets go of the outputs of a run that failed.
@@ -34,7 +36,7 @@ class SegmentRunner {
   size_t most_working_bytes() const { return plans_.most_working_bytes(model_); }
 
  private:
-  // Two, since a result is often the next run's input.
+  // For one of the model's outputs. Two, since a result is often the next run's input.
   using Spares = std::array<ValuePtr, 2>;
 
   const Outlet& outlet_of(size_t output, std::span<const Outlet> outlets) const;

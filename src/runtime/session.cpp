@@ -109,7 +109,12 @@ void Session::set_observer(Observer observer) {
   observer_ = std::move(observer);
 }
 
-void Session::prepare() { execute_bound({}); }
+// The run that follows is to draw the same random numbers, since shapes may depend on them.
+void Session::prepare() {
+  const std::vector<uint64_t> before = repetitions_;
+  execute_bound({});
+  std::ranges::copy(before, repetitions_.begin());
+}
 
 void Session::run() {
   has_results_ = false;
@@ -229,8 +234,9 @@ void Session::execute(Executor& executor, std::span<const ValuePtr> inputs,
   const bool all = std::ranges::count(executor.selected(), false) == 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] || !(all || executor.reads_input(i))) continue;
-    fail(ErrorKind::kBadInput, "input {} is missing. Give all of the model's inputs: {}.",
-         quote(ports[i].name), list_ports(ports));
+    fail(ErrorKind::kBadInput, "input {} is missing. Give {} of the model's inputs: {}.",
+         quote(ports[i].name), all ? "all" : "each that the selected outputs need,",
+         list_ports(ports));
   }
   executor.run({inputs, outlets, types_, results, workspace_, trace_, profiling_});
   planned_ = true;

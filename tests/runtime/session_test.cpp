@@ -169,6 +169,21 @@ TEST_F(Caches, CannotAlsoBeBound) {
               ThrowsMessage<Error>(HasSubstr("both bound and fed back")));
 }
 
+TEST(TensorPool, LendsAgainOnlyWhatNobodyElseHolds) {
+  const Tensor planned{{DType::kFloat32, {2, 3}}, {1, 2}};
+  TensorPool pool;
+  ValuePtr first = pool.take(planned);
+  const Tensor view = *first->as<Tensor>();
+  pool.give_back(std::move(first));
+  ValuePtr second = pool.take(planned);
+  const std::byte* memory = second->as<Tensor>()->data();
+  EXPECT_NE(memory, view.data());
+  pool.give_back(std::move(second));
+  const ValuePtr transposed = pool.take({planned.type(), {3, 1}});
+  EXPECT_NE(transposed->as<Tensor>()->data(), memory);
+  EXPECT_EQ(pool.take(planned)->as<Tensor>()->data(), memory);
+}
+
 TEST(Stages, PreparingFindsAShapeThatDependsOnDataAndWritesNoBoundOutput) {
   Network net;
   const ValueId x = relu(net, net.input(floats({3, 2}, {2})));

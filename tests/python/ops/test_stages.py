@@ -94,3 +94,44 @@ def test_two_states_can_trade_places():
     session.feed_back("q", "b")
     session.run({"a": 0, "b": 1})
     assert [session.run({}, outputs=["q"])[0] for _ in range(6)] == [2, 3, 5, 8, 13, 21]
+
+
+def branch(condition, outputs, yes, no):
+    results = ", ".join(f"float[] {name}" for name in "tu"[: outputs.count(",") + 1])
+    return f"""{outputs} = If({condition})
+        <then_branch = a () => ({results}) {{{yes}}}, else_branch = b () => ({results}) {{{no}}}>"""
+
+
+def test_writing_to_an_output_that_is_a_constant_does_not_change_the_model():
+    model = load(
+        "(bool c) => (float[2] k, float[2] y)",
+        "k = Constant<value_floats=[1.0, 2.0]>()"
+        + branch("c", "y", "t = Identity(k)", "t = Neg(k)"),
+    )
+    for _ in range(3):
+        k, y = model.run({"c": True})
+        np.testing.assert_array_equal([k, y], [[1, 2], [1, 2]])
+        k *= 100
+
+
+@pytest.mark.parametrize("condition", ["c", "sized"])
+def test_a_subset_of_a_branch_s_outputs_skips_the_others(condition):
+    model = load(
+        "(bool c, float[n] a, float[n] b) => (float[n] y, float[n] z)",
+        "n = Size(a) sized = Cast<to=9>(n)"
+        + branch(condition, "y, z", "t = Exp(a) u = Tanh(b)", "t = Neg(a) u = Neg(b)"),
+    )
+    feeds = {"c": True, "a": normal(3)}
+    np.testing.assert_allclose(model.run(feeds, outputs=["y"])[0], np.exp(feeds["a"]), rtol=1e-6)
+    assert "Tanh" not in operations(model, feeds, outputs=["y"])
+
+
+def test_a_value_that_a_later_stage_asks_only_for_its_shape_is_never_made():
+    model = load(
+        "(float[n] x) => (int64[] y)",
+        """e = Exp(x) s = Shape(e) found = NonZero(x) first = Constant<value_int=0>()
+        size = Gather(s, first) y = Add(found, size)""",
+    )
+    feeds = {"x": np.float32([0, 5, 0, 7])}
+    np.testing.assert_array_equal(model.run(feeds)[0], [[5, 7]])
+    assert "Exp" not in operations(model, feeds)
