@@ -14,9 +14,9 @@ BatchedProduct::BatchedProduct(DirectConv product, const Filter& filter,
   for (const Axis& axis : axes_) count_ *= axis.size;
 }
 
-ConvData BatchedProduct::data_of(ConvData data, int64_t index) const {
-  for (size_t i = axes_.size(); i-- > 0;) {
-    const Axis& axis = axes_[i];
+ConvData BatchedProduct::data_of(ConvData data, const std::vector<Axis>& axes, int64_t index) {
+  for (size_t i = axes.size(); i-- > 0;) {
+    const Axis& axis = axes[i];
     const int64_t place = index % axis.size;
     index /= axis.size;
     data.input += place * axis.input;
@@ -33,7 +33,7 @@ void BatchedProduct::run(const ConvData& data, const Team& team) const {
     auto* packed = team.scratch<float>(thread);
     const Team alone(nullptr, team.scratch<std::byte>(thread) + packed_bytes_, 0);
     for (int64_t index = begin; index < end; ++index) {
-      ConvData one = data_of(data, index);
+      ConvData one = data_of(data, axes_, index);
       pack_filter(filter_, std::exchange(one.weights, packed), strides_, nullptr, packed);
       product_.run(one, alone);
     }

@@ -22,6 +22,9 @@ class BatchedProduct {
   BatchedProduct(DirectConv product, const Filter& filter, const FilterStrides& strides,
                  std::vector<Axis> axes);
 
+  // The memory of product number `index`.
+  static ConvData data_of(ConvData data, const std::vector<Axis>& axes, int64_t index);
+
   static const char* name() { return "batched-gemm"; }
   size_t scratch_bytes() const { return packed_bytes_ + product_.scratch_bytes(); }
   int64_t count() const { return count_; }
@@ -30,8 +33,6 @@ class BatchedProduct {
   void run(const ConvData& data, const Team& team) const;
 
  private:
-  ConvData data_of(ConvData data, int64_t index) const;
-
   DirectConv product_;
   Filter filter_;
   FilterStrides strides_;

@@ -1,6 +1,7 @@
 #include "kernels/filter.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/shape.h"
 #include "kernels/kernel_set.h"
@@ -23,7 +24,11 @@ void interleave(const Filter& filter, const FilterStrides& strides, const Channe
     for (int64_t tap = 0; tap < filter.taps; ++tap) {
       const float* from = run.weights + input * strides.input + tap * strides.tap;
       float* row = packed + (tap * filter.inputs + input) * run.width;
-      for (int64_t i = 0; i < run.count; ++i) row[i] = from[i * run.stride];
+      if (run.count == kPanel && run.stride == 1) {
+        std::memcpy(row, from, sizeof(float) * kPanel);
+      } else {
+        for (int64_t i = 0; i < run.count; ++i) row[i] = from[i * run.stride];
+      }
       if (run.scales != nullptr) {
         for (int64_t i = 0; i < run.count; ++i) row[i] *= run.scales[i];
       }

@@ -193,6 +193,17 @@ struct RowNorm {
   bool centred;  // whether the row's mean is subtracted first
 };
 
+// output = epilogue(row x matrix), for up to kRowProductWidth outputs.
+struct RowProduct {
+  const float* row;
+  Rows matrix;
+  bool transposed;        // whether the matrix has a row for each output, instead of a column
+  const float* residual;  // may be null
+  float* output;
+  Epilogue epilogue;
+};
+inline constexpr int kRowProductWidth = 256;
+
 // Attention for one head: some queries against all the keys. Columns are consecutive.
 struct AttentionBlock {
   Rows queries;
@@ -254,6 +265,7 @@ struct KernelSet {
   // The outputs of these two are dense.
   void (*softmax)(const Rows& input, bool logarithm, float* output);
   void (*layer_norm)(const Rows& input, const RowNorm& norm, float* output);
+  void (*row_product)(const RowProduct& product);
   void (*attention)(const AttentionBlock& block);
 };
 

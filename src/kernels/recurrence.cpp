@@ -5,7 +5,7 @@
 #include <optional>
 #include <type_traits>
 
-#include "kernels/row_product.h"
+#include "kernels/state_product.h"
 
 namespace rush::kernels {
 namespace {
@@ -101,15 +101,15 @@ template <class T>
 void Recurrence<T>::sum_gates(const Data& data, const T* projected, const Team& team) const {
   const bool gru = cell_.kind == Cell::Kind::kGru;
   multiply(kernels_,
-           RowProduct<T>{.rows = sizes_.batch,
-                         .inputs = sizes_.hidden,
-                         .outputs = gru ? 2 * sizes_.hidden : width(),
-                         .input = data.state,
-                         .input_offsets = state_offsets_.data(),
-                         .weights = data.weights,
-                         .residual = projected,
-                         .output = data.gates,
-                         .output_offsets = gate_offsets_.data()},
+           StateProduct<T>{.rows = sizes_.batch,
+                           .inputs = sizes_.hidden,
+                           .outputs = gru ? 2 * sizes_.hidden : width(),
+                           .input = data.state,
+                           .input_offsets = state_offsets_.data(),
+                           .weights = data.weights,
+                           .residual = projected,
+                           .output = data.gates,
+                           .output_offsets = gate_offsets_.data()},
            team);
   if (gru) sum_gru_candidates(data, projected, team);
 }
@@ -129,16 +129,16 @@ void Recurrence<T>::sum_gru_candidates(const Data& data, const T* projected,
     }
   });
   multiply(kernels_,
-           RowProduct<T>{.rows = sizes_.batch,
-                         .inputs = hidden,
-                         .outputs = hidden,
-                         .input = first ? data.gates + hidden : data.state,
-                         .input_offsets = (first ? gate_offsets_ : state_offsets_).data(),
-                         .weights = data.candidate_weights,
-                         .bias = data.candidate_bias,
-                         .residual = first ? projected + 2 * hidden : nullptr,
-                         .output = data.gates + 2 * hidden,
-                         .output_offsets = gate_offsets_.data()},
+           StateProduct<T>{.rows = sizes_.batch,
+                           .inputs = hidden,
+                           .outputs = hidden,
+                           .input = first ? data.gates + hidden : data.state,
+                           .input_offsets = (first ? gate_offsets_ : state_offsets_).data(),
+                           .weights = data.candidate_weights,
+                           .bias = data.candidate_bias,
+                           .residual = first ? projected + 2 * hidden : nullptr,
+                           .output = data.gates + 2 * hidden,
+                           .output_offsets = gate_offsets_.data()},
            team);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/row_products.h"
+
 namespace rush::ops {
 namespace {
 
@@ -23,6 +25,16 @@ View broadcast_batch(const View& matrices, Dims batch) {
 Dims row_strides(Dims strides) {
   if (!strides.empty()) strides.pop_back();
   return strides;
+}
+
+// Whether few rows meet each matrix of `b`, and one of its axes is consecutive.
+bool is_worth_reading_in_place(const View& a, const View& b) {
+  int64_t rows = a.shape[a.rank() - 2];
+  for (size_t axis = 0; axis + 2 < a.rank(); ++axis) {
+    if (b.strides[axis] == 0) rows *= a.shape[axis];
+  }
+  return rows <= kernels::RowProducts::kMostRows && b.count() > 0 &&
+         (b.strides.back() == 1 || b.strides[b.rank() - 2] == 1);
 }
 
 }  // namespace
@@ -75,7 +87,38 @@ void MatMul::plan_own(StepBuilder& builder, const Destination& destination) cons
     restore_axis(1);
   }
   const Dims batch = batch_of(matrices.output.shape);
-  plan_batch(builder, broadcast_batch(a, batch), broadcast_batch(b, batch), matrices);
+  a = broadcast_batch(a, batch);
+  b = broadcast_batch(b, batch);
+  const bool in_place = !is_packed() && !builder.has(kBias) && is_worth_reading_in_place(a, b);
+  in_place ? plan_rows(builder, a, b, matrices) : plan_batch(builder, a, b, matrices);
+}
+
+void MatMul::plan_rows(StepBuilder& builder, const View& a, const View& b,
+                       const Destination& destination) {
+  const size_t last = b.rank() - 1;
+  const bool transposed = b.strides[last] != 1;
+  const size_t across = transposed ? last : last - 1;
+  const kernels::Rows matrix{nullptr, static_cast<ptrdiff_t>(b.strides[across]), b.shape[across],
+                             b.shape[transposed ? last - 1 : last]};
+  std::vector<kernels::BatchedProduct::Axis> axes;
+  for (size_t axis = 0; axis < last; ++axis) {
+    axes.push_back({.size = a.shape[axis],
+                    .input = a.strides[axis],
+                    .weights = axis + 1 < last ? b.strides[axis] : 0,
+                    .residual = destination.residual ? destination.residual->strides[axis] : 0,
+                    .output = destination.output.strides[axis]});
+  }
+  const kernels::RowProducts products(
+      builder.cpu().kernels,
+      {.matrix = matrix, .transposed = transposed, .epilogue = destination.epilogue},
+      std::move(axes));
+  const auto run = [products, row = a.address, weights = b.address,
+                    residual = destination.residual_address(),
+                    output = destination.output.address](const Frame& frame) {
+    products.run({frame.at(row), frame.at(weights), nullptr, frame.at(residual), frame.at(output)},
+                 frame.team());
+  };
+  builder.emit({"row-product", run, products.flops()});
 }
 
 // Everything that meets the same `b` is one product, whose pixels are all the rows.

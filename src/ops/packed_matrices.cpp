@@ -3,7 +3,7 @@
 #include <array>
 
 #include "kernels/filter.h"
-#include "kernels/row_product.h"
+#include "kernels/state_product.h"
 
 namespace rush::ops {
 namespace {
@@ -37,14 +37,14 @@ struct GroupedStep {
   void multiply_by(int64_t matrix, const Frame& frame) const {
     std::array<ptrdiff_t, kMostRows> input_offsets{};
     std::array<ptrdiff_t, kMostRows> output_offsets{};
-    kernels::RowProduct<T> product{.inputs = weight_shape[2],
-                                   .outputs = weight_shape[1],
-                                   .input = frame.at<T>(input),
-                                   .input_offsets = input_offsets.data(),
-                                   .weights = frame.at<T>(weights) + matrix * packed_size,
-                                   .bias = frame.at<T>(bias),
-                                   .output = frame.at<T>(output),
-                                   .output_offsets = output_offsets.data()};
+    kernels::StateProduct<T> product{.inputs = weight_shape[2],
+                                     .outputs = weight_shape[1],
+                                     .input = frame.at<T>(input),
+                                     .input_offsets = input_offsets.data(),
+                                     .weights = frame.at<T>(weights) + matrix * packed_size,
+                                     .bias = frame.at<T>(bias),
+                                     .output = frame.at<T>(output),
+                                     .output_offsets = output_offsets.data()};
     if (product.bias != nullptr) product.bias += matrix * product.outputs;
     const int64_t* selected = frame.at<int64_t>(selections);
     for (int64_t result = 0; result < results;) {

@@ -166,7 +166,7 @@ TEST_P(Reduction, MatrixProductsBroadcastTheirBatches) {
       return random.tensor_in_any_layout(shape);
     };
     const int64_t depth = random.between(0, 30);
-    const Tensor a = operand(random.between(1, 20), depth);
+    const Tensor a = operand(random.between(1, seed % 4 == 1 ? 2 : 20), depth);
     const Tensor b = operand(depth, random.between(1, 40));
     const Tensor result = run([&](Network& net) {
       return net.add<ops::MatMul>({net.input(a), seed % 2 == 0 ? net.constant(b) : net.input(b)});
@@ -187,8 +187,8 @@ TEST_P(Reduction, MatrixProductsBroadcastTheirBatches) {
 TEST(MatMul, ThousandsOfSmallProductsAreOneStep) {
   Network net;
   Random random(1);
-  const ValueId a = net.input(random.tensor({64, 64, 3, 3}));
-  const ValueId product = net.add<ops::MatMul>({a, net.input(random.tensor({64, 64, 3, 3}))});
+  const ValueId a = net.input(random.tensor({64, 64, 4, 4}));
+  const ValueId product = net.add<ops::MatMul>({a, net.input(random.tensor({64, 64, 4, 4}))});
   const ValueId sum = net.add<ops::Binary>({product, a}, ops::Binary::Kind::kAdd);
   EXPECT_EQ(kernels_of(*net.check({sum}, {.threads = 2})), "batched-gemm");
 }

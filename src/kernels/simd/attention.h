@@ -12,6 +12,7 @@
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/reduce.h"
 #include "kernels/simd/register_tile.h"
+#include "kernels/simd/row_product.h"
 
 namespace rush::kernels::simd {
 
@@ -266,20 +267,7 @@ RUSH_INLINE void score_keys(const AttentionBlock& block, int64_t query, int64_t 
                             int64_t keys, float* scores) {
   const float* q = block.queries.data + query * block.queries.stride;
   for_vectors<V>(keys, [&](int64_t key, auto key_lanes) {
-    V dots[V::kLanes];
-    const float* rows[V::kLanes];
-    RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) {
-      dots[i] = V::splat(0);
-      rows[i] = block.keys.data + (first_key + smaller(key + i, keys - 1)) * block.keys.stride;
-    }
-    for_vectors<V>(block.keys.columns, [&](int64_t d, auto lanes) {
-      const V x = V::load(q + d, lanes) * V::splat(block.scale);
-      RUSH_UNROLL for (int i = 0; i < V::kLanes; ++i) dots[i] =
-          fma(x, V::load(rows[i] + d, lanes), dots[i]);
-    });
-    V::transpose(dots);
-    V score = dots[0];
-    RUSH_UNROLL for (int i = 1; i < V::kLanes; ++i) score = score + dots[i];
+    V score = dot_rows(q, V::splat(block.scale), block.keys, first_key + key);
     if (block.soft_cap != 0) score = capped(score, block.soft_cap);
     if (block.mask != nullptr) {
       const float* mask = block.mask + query * block.mask_stride + first_key + key;
@@ -287,31 +275,6 @@ RUSH_INLINE void score_keys(const AttentionBlock& block, int64_t query, int64_t 
     }
     fill_rest(score, key_lanes, V::splat(-kInfinity)).store(scores + key, kAll);
   });
-}
-
-// sums = factor * sums + weights x values
-template <class V>
-RUSH_INLINE void add_values(const Rows& values, const float* weights, V factor, float* sums) {
-  const auto add = [&](auto count, int64_t column, auto lanes) {
-    constexpr int kCount = decltype(count)::kValue;
-    V parts[kCount];
-    RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i] =
-        V::load(sums + column + i * V::kLanes, lanes) * factor;
-    for (int64_t key = 0; key < values.rows; ++key) {
-      const V weight = V::splat(weights[key]);
-      const float* row = values.data + key * values.stride + column;
-      RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i] =
-          fma(weight, V::load(row + i * V::kLanes, lanes), parts[i]);
-    }
-    RUSH_UNROLL for (int i = 0; i < kCount; ++i) parts[i].store(sums + column + i * V::kLanes,
-                                                                lanes);
-  };
-  constexpr int kVectors = 8;
-  int64_t column = 0;
-  for (; column + kVectors * V::kLanes <= values.columns; column += kVectors * V::kLanes)
-    add(Count<kVectors>{}, column, kAll);
-  for_vectors<V>(values.columns - column,
-                 [&](int64_t i, auto lanes) { add(Count<1>{}, column + i, lanes); });
 }
 
 template <class V>
@@ -339,8 +302,8 @@ RUSH_KERNEL void attend_alone(const AttentionBlock& block, int64_t query) {
     }
     total = fma(total, factor, V::splat(sum(added)));
     largest = now;
-    add_values<V>({values.data + key * values.stride, values.stride, keys, values.columns}, scores,
-                  factor, sums);
+    add_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns}, scores,
+                factor, sums);
   }
   for_vectors<V>(values.columns, [&](int64_t i, auto lanes) {
     normalised(V::load(sums + i, lanes), total, block).store(sums + i, lanes);

@@ -7,6 +7,7 @@
 #include "kernels/simd/gemm.h"
 #include "kernels/simd/normalize.h"
 #include "kernels/simd/reduce.h"
+#include "kernels/simd/row_product.h"
 #include "kernels/simd/winograd.h"
 
 namespace rush::kernels::simd {
@@ -37,6 +38,7 @@ consteval KernelSet make_kernel_set(const char* name) {
       .scale_shift = scale_shift<V>,
       .softmax = softmax<V>,
       .layer_norm = layer_norm<V>,
+      .row_product = row_product<V>,
       .attention = attention<V>,
   };
 }

@@ -174,3 +174,14 @@ def test_a_list_put_together_from_sizes_is_the_one_that_is_spelled(first, end):
         part = Slice(s, a, b) {alone if len(part) == 1 else "tail = Identity(part)"}
         all = Concat<axis=0>(head, flat, tail, s) y = Cast<to=1>(all)"""
     assert kernels(body, x=x) == ["copy"]
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize(("depth", "width"), [(2, 3), (19, 70), (8, 531)])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_few_rows_meet_a_matrix_where_it_lies(rows, depth, width, transposed):
+    matrix = normal(2, width, depth) if transposed else normal(2, depth, width)
+    body = f"""m = Transpose<perm=[0, {"2, 1" if transposed else "1, 2"}]>(b) p = MatMul(a, m)
+        c = Relu(p) r = Neg(x) s = Add(c, r) y = Tanh(s)"""
+    used = kernels(body, a=normal(2, rows, depth), b=matrix, x=normal(2, rows, width))
+    assert used[1:] == ["row-product"]

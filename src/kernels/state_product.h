@@ -10,7 +10,7 @@ namespace rush::kernels {
 // output = input x weights + bias + residual. Float weights are packed as a Filter; double ones are
 // dense [outputs][inputs].
 template <class T>
-struct RowProduct {
+struct StateProduct {
   int64_t rows;
   int64_t inputs;
   int64_t outputs;
@@ -23,7 +23,7 @@ struct RowProduct {
   const ptrdiff_t* output_offsets;
 };
 
-void multiply(const KernelSet& kernels, const RowProduct<float>& product, const Team& team);
-void multiply(const KernelSet& kernels, const RowProduct<double>& product, const Team& team);
+void multiply(const KernelSet& kernels, const StateProduct<float>& product, const Team& team);
+void multiply(const KernelSet& kernels, const StateProduct<double>& product, const Team& team);
 
 }  // namespace rush::kernels

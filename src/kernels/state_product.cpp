@@ -1,4 +1,4 @@
-#include "kernels/row_product.h"
+#include "kernels/state_product.h"
 
 #include <algorithm>
 #include <numeric>
@@ -8,7 +8,7 @@
 
 namespace rush::kernels {
 
-void multiply(const KernelSet& kernels, const RowProduct<float>& product, const Team& team) {
+void multiply(const KernelSet& kernels, const StateProduct<float>& product, const Team& team) {
   // The kernel for a single row reads this many channels at once.
   constexpr int64_t kTaskChannels = int64_t{4} * kPanel;
   const Filter filter{.outputs = product.outputs, .inputs = product.inputs};
@@ -36,7 +36,7 @@ void multiply(const KernelSet& kernels, const RowProduct<float>& product, const 
   });
 }
 
-void multiply(const KernelSet& /*kernels*/, const RowProduct<double>& product, const Team& team) {
+void multiply(const KernelSet& /*kernels*/, const StateProduct<double>& product, const Team& team) {
   const int64_t cycles = product.rows * product.inputs * product.outputs;
   team.for_ranges(product.outputs, cycles, [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t channel = begin; channel < end; ++channel) {
