@@ -1,8 +1,22 @@
 #include "formats/unsupported_list.h"
 
+#include <string_view>
+
 #include "base/error.h"
 
 namespace rush::formats {
+namespace {
+
+constexpr std::string_view kReplaceAdvice =
+    "Replace these in the model, or move them into the code around it, and export it again. "
+    "The manual's page on operators lists what is supported.";
+
+constexpr std::string_view kProcessorDomain = "com.microsoft.nchwc::";
+constexpr std::string_view kProcessorAdvice =
+    "ONNX Runtime saved this file at ORT_ENABLE_ALL, which lays it out for one processor. "
+    "Use the original file, or save it at ORT_ENABLE_EXTENDED.";
+
+}  // namespace
 
 void UnsupportedList::add(const std::string& what, const std::string& where) {
   Uses& uses = uses_[what];
@@ -12,16 +26,15 @@ void UnsupportedList::add(const std::string& what, const std::string& where) {
 void UnsupportedList::throw_if_any() const {
   if (uses_.empty()) return;
   std::string lines;
+  std::string_view advice = kReplaceAdvice;
   for (const auto& [what, uses] : uses_) {
+    if (what.starts_with(kProcessorDomain)) advice = kProcessorAdvice;
     lines += uses.count == 1
                  ? fmt::format("  {}: at {}\n", what, uses.first)
                  : fmt::format("  {}: {} times, first at {}\n", what, uses.count, uses.first);
   }
-  fail(ErrorKind::kUnsupported,
-       "the model uses operators or types that are not supported:\n{}"
-       "Replace these in the model, or move them into the code around it, and export it again. "
-       "The manual's page on operators lists what is supported.",
-       lines);
+  fail(ErrorKind::kUnsupported, "the model uses operators or types that are not supported:\n{}{}",
+       lines, advice);
 }
 
 }  // namespace rush::formats

@@ -149,6 +149,7 @@ constexpr Lowering kLowerings[] = {
     {"TopK", top_k},
     {"Trilu", trilu, kAnyType},
     {"Unique", unique},
+    {"com.microsoft::Trilu", trilu, kAnyType},
 };
 
 }  // namespace

@@ -1,16 +1,16 @@
 // ONNX Runtime's fused operators, taken apart. The passes fuse them again in our own way.
 
-#include <limits>
+#include <array>
 #include <string>
 
 #include "formats/composed/norms.h"
 #include "formats/onnx/lowerings.h"
+#include "formats/quantized.h"
 #include "ops/rearrange.h"
 
 namespace rush::formats::onnx {
 namespace {
 
-using kernels::Activation;
 using kernels::Function;
 using NormKind = ops::LayerNorm::Kind;
 
@@ -53,23 +53,31 @@ Outputs skip_layer_normalization(NodeContext& node) {
           kAbsent, sum};
 }
 
+// In the quantised form, the scales of inputs 2 to 6 follow the mask, and then their zero points.
+template <bool IsQuantized>
 Outputs embed_layer_normalization(NodeContext& node) {
   node.ignore("mask_index_type");
+  const auto real = [&](size_t index, ValueId stored) {
+    if (!IsQuantized) return stored;
+    return dequantize(node, Quantized{stored, node.input(index + 6), node.input(index + 11)});
+  };
+  const auto rows = [&](size_t table, ValueId ids) {
+    return real(table, node.gather(node.input(table), ids, 0));
+  };
   const ValueId words = node.input(0);
-  ValueId positions = node.optional_input(8);
+  ValueId positions = IsQuantized ? kAbsent : node.optional_input(8);
   if (positions == kAbsent) positions = node.range(node.size(words, 1));
-  ValueId sum =
-      node.plus(node.gather(node.input(2), words, 0), node.gather(node.input(3), positions, 0));
+  const ValueId embedded = rows(2, words);
+  ValueId sum = node.plus(embedded, rows(3, positions));
   if (node.optional_input(1) != kAbsent || node.optional_input(4) != kAbsent) {
-    sum = node.plus(sum, node.gather(node.input(4), node.input(1), 0));
+    sum = node.plus(sum, rows(4, node.input(1)));
   }
   const ValueId mask = node.optional_input(7);
   const ValueId lengths = mask != kAbsent
                               ? node.reduce(ops::Reduce::Kind::kSum, mask, {1}, /*keep_dims=*/false)
                               : node.expand(node.number(0, DType::kInt32), node.size(words, 0));
-  return {
-      layer_norm(node, sum, {node.input(5), node.input(6)}, -1, node.real("epsilon", kBertEpsilon)),
-      lengths, sum};
+  const Affine affine{real(5, node.input(5)), real(6, node.input(6))};
+  return {layer_norm(node, sum, affine, -1, node.real("epsilon", kBertEpsilon)), lengths, sum};
 }
 
 Outputs fused_group_norm(NodeContext& node) {
@@ -93,51 +101,82 @@ Outputs fused_matmul(NodeContext& node) {
   return {alpha != 1 ? node.times(product, node.number_like(alpha, product)) : product};
 }
 
-// `parameters` are alpha and beta, as far as they are stated.
-ValueId fused_activation(NodeContext& node, ValueId value, const std::vector<float>& parameters) {
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  const auto stated = [&](Function function, float alpha, float beta) {
-    return Activation{function, !parameters.empty() ? parameters[0] : alpha,
-                      parameters.size() > 1 ? parameters[1] : beta};
-  };
-  const auto activation = node.choose<Activation>(
-      "activation", {{"", {}},
-                     {"Relu", {Function::kClamp, 0, kInfinity}},
-                     {"Clip", stated(Function::kClamp, -kInfinity, kInfinity)},
-                     {"LeakyRelu", stated(Function::kLeakyRelu, 0.01F, 0)},
-                     {"HardSigmoid", stated(Function::kHardSigmoid, 0.2F, 0.5F)},
-                     {"HardSwish", {Function::kHardSwish, 1.F / 6, 0.5F}},
-                     {"Sigmoid", {Function::kSigmoid}},
-                     {"Tanh", {Function::kTanh}}});
-  return activation.function != Function::kIdentity ? node.activate(value, activation) : value;
+// alpha * f(beta * x).
+template <class Inner>
+Outputs scaled_on_both_sides(NodeContext& node, const Inner& function) {
+  const ValueId input = node.input(0);
+  const ValueId result = function(node.times(input, node.number_like(node.real("beta", 1), input)));
+  return {node.times(result, node.number_like(node.real("alpha", 1), input))};
+}
+
+Outputs scaled_tanh(NodeContext& node) {
+  return scaled_on_both_sides(node, [&](ValueId x) { return node.activate(x, {Function::kTanh}); });
+}
+
+Outputs parametric_softplus(NodeContext& node) {
+  return scaled_on_both_sides(
+      node, [&](ValueId x) { return node.unary(ops::Unary::Kind::kSoftplus, x); });
+}
+
+// Makes a node of the activation again. Its parameters come as one list (FusedConv), or each under
+// its own name with a prefix (FusedGemm).
+ValueId fused_activation(NodeContext& node, ValueId value) {
+  const std::string_view op_type = node.text("activation", "");
+  if (op_type.empty()) return value;
+  using ParameterNames = std::array<std::string_view, 2>;
+  const auto names =
+      node.choose<ParameterNames>("activation", {{"Clip", {"min", "max"}},
+                                                 {"Elu", {"alpha"}},
+                                                 {"HardSigmoid", {"alpha", "beta"}},
+                                                 {"HardSwish", {}},
+                                                 {"LeakyRelu", {"alpha"}},
+                                                 {"ParametricSoftplus", {"alpha", "beta"}},
+                                                 {"Relu", {}},
+                                                 {"ScaledTanh", {"alpha", "beta"}},
+                                                 {"Selu", {"alpha", "gamma"}},
+                                                 {"Sigmoid", {}},
+                                                 {"Softplus", {}},
+                                                 {"Softsign", {}},
+                                                 {"Tanh", {}},
+                                                 {"ThresholdedRelu", {"alpha"}}});
+  const std::vector<float> listed = node.reals("activation_params");
+  NodeProto proto;
+  proto.opset = 10;  // the last in which Clip's bounds are attributes
+  for (size_t i = 0; i < names.size() && !names[i].empty(); ++i) {
+    const std::string prefixed = fmt::format("activation_{}", names[i]);
+    if (i >= listed.size() && !node.has(prefixed)) continue;
+    AttributeProto& attribute = proto.attributes.emplace_back();
+    attribute.name = names[i];
+    attribute.real = i < listed.size() ? listed[i] : node.real(prefixed, 0);
+  }
+  NodeContext activation(node.importer(), proto, {value}, node.origin(), node.block());
+  return find_lowering(op_type)->lower(activation)[0];
 }
 
 Outputs fused_conv(NodeContext& node) {
   const ValueId convolved = find_lowering("Conv")->lower(node)[0];
-  const ValueId sum = plus_optional(node, convolved, node.optional_input(3));
-  return {fused_activation(node, sum, node.reals("activation_params"))};
+  return {fused_activation(node, plus_optional(node, convolved, node.optional_input(3)))};
 }
 
 Outputs fused_gemm(NodeContext& node) {
-  std::vector<float> parameters;
-  for (const std::string_view name : {"activation_alpha", "activation_beta"}) {
-    if (!node.has(name)) break;
-    parameters.push_back(node.real(name, 0));
-  }
-  return {fused_activation(node, find_lowering("Gemm")->lower(node)[0], parameters)};
+  return {fused_activation(node, find_lowering("Gemm")->lower(node)[0])};
 }
 
 constexpr Lowering kLowerings[] = {
+    // ONNX has dropped these two, and ONNX Runtime keeps them in the default domain.
+    {"ParametricSoftplus", parametric_softplus},
+    {"ScaledTanh", scaled_tanh},
     {"com.microsoft::BiasAdd", bias_add},
     {"com.microsoft::BiasGelu", biased_gelu<Function::kGelu>},
     {"com.microsoft::BiasSplitGelu", bias_split_gelu},
-    {"com.microsoft::EmbedLayerNormalization", embed_layer_normalization},
+    {"com.microsoft::EmbedLayerNormalization", embed_layer_normalization<false>},
     {"com.microsoft::FastGelu", biased_gelu<Function::kGeluTanh>},
     {"com.microsoft::FusedConv", fused_conv},
     {"com.microsoft::FusedGemm", fused_gemm},
     {"com.microsoft::FusedMatMul", fused_matmul},
     {"com.microsoft::Gelu", biased_gelu<Function::kGelu>},
     {"com.microsoft::GroupNorm", fused_group_norm},
+    {"com.microsoft::QEmbedLayerNormalization", embed_layer_normalization<true>},
     {"com.microsoft::QuickGelu", quick_gelu},
     {"com.microsoft::SkipLayerNormalization", skip_layer_normalization<NormKind::kCentred>},
     {"com.microsoft::SkipSimplifiedLayerNormalization", skip_layer_normalization<NormKind::kRms>},

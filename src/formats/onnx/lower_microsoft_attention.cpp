@@ -4,6 +4,7 @@
 
 #include "formats/composed/attention.h"
 #include "formats/onnx/lowerings.h"
+#include "formats/quantized.h"
 #include "ops/heads.h"
 #include "ops/scatter.h"
 
@@ -45,21 +46,25 @@ ValueId attend_with_padding(NodeContext& node, AttentionForm form, ValueId paddi
   return attend_and_join(node, form);
 }
 
-Outputs projected_attention(NodeContext& node) {
+struct AttentionExtras {
+  ValueId padding;
+  ValueId past;
+  ValueId bias = kAbsent;  // of the scores
+};
+
+// `projected` holds the queries, the keys and the values side by side, as yet without their bias.
+Outputs attend_to_projections(NodeContext& node, ValueId projected, const AttentionExtras& extras) {
   require_default(node, "do_rotary");
   require_default(node, "past_present_share_buffer");
-  node.ignore("rotary_embedding_dim");
-  node.optional_input(6);  // the past's length in a shared buffer
-  ValueId projected = node.matmul(node.input(0), node.input(1));
   if (node.optional_input(2) != kAbsent) projected = node.plus(projected, node.input(2));
   const Dims sizes = node.integers("qkv_hidden_sizes");
   std::vector<ValueId> parts = node.add(std::make_unique<ops::Split>(-1, 3),
                                         {projected, sizes.empty() ? kAbsent : node.ints(sizes)}, 3);
   for (ValueId& part : parts) part = split_heads(node, part, node.count("num_heads"));
-  AttentionForm form{parts[0], parts[1], parts[2], node.optional_input(5)};
+  AttentionForm form{parts[0], parts[1], parts[2], extras.bias};
 
   // The cache is one tensor: the keys, then the values.
-  const ValueId past = node.optional_input(4);
+  const ValueId past = extras.past;
   ValueId present = kAbsent;
   if (past != kAbsent || node.wants_output(1)) {
     present = node.concat({node.unsqueeze(form.keys, {0}), node.unsqueeze(form.values, {0})});
@@ -71,7 +76,23 @@ Outputs projected_attention(NodeContext& node) {
     form.values = node.squeeze(halves[1], {0});
   }
   const ValueId past_length = past != kAbsent ? node.size(past, 3) : node.ints({0});
-  return {attend_with_padding(node, form, node.optional_input(3), past_length), present};
+  return {attend_with_padding(node, form, extras.padding, past_length), present};
+}
+
+Outputs projected_attention(NodeContext& node) {
+  node.ignore("rotary_embedding_dim");
+  node.optional_input(6);  // the past's length in a shared buffer
+  return attend_to_projections(node, node.matmul(node.input(0), node.input(1)),
+                               {.padding = node.optional_input(3),
+                                .past = node.optional_input(4),
+                                .bias = node.optional_input(5)});
+}
+
+Outputs quantized_attention(NodeContext& node) {
+  const Sums sums = multiply(node, {node.input(0), node.input(3), node.optional_input(6)},
+                             {node.input(1), node.input(4), node.optional_input(7)});
+  return attend_to_projections(node, dequantize(node, sums),
+                               {.padding = node.optional_input(5), .past = node.optional_input(8)});
 }
 
 // The bias is that of the three projections. Keys and values that come with their heads apart are
@@ -225,6 +246,7 @@ constexpr Lowering kLowerings[] = {
     {"com.microsoft::Attention", projected_attention},
     {"com.microsoft::GroupQueryAttention", group_query_attention},
     {"com.microsoft::MultiHeadAttention", multi_head_attention},
+    {"com.microsoft::QAttention", quantized_attention},
     {"com.microsoft::RotaryEmbedding", microsoft_rotary_embedding},
 };
 

@@ -2,8 +2,10 @@
 
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/window_attributes.h"
+#include "formats/quantized.h"
 #include "ops/fold.h"
 #include "ops/pool.h"
+#include "ops/rearrange.h"
 #include "ops/response_norm.h"
 
 namespace rush::formats::onnx {
@@ -36,10 +38,19 @@ Outputs max_pool(NodeContext& node) {
               node.wants_output(1) ? order : Pool::Indices::kNone);
 }
 
-Outputs average_pool(NodeContext& node) {
-  return pool(
-      node, node.input(0),
-      node.flag("count_include_pad") ? Pool::Kind::kAverageWithPadding : Pool::Kind::kAverage);
+Pool::Kind average_kind(NodeContext& node) {
+  return node.flag("count_include_pad") ? Pool::Kind::kAverageWithPadding : Pool::Kind::kAverage;
+}
+
+Outputs average_pool(NodeContext& node) { return pool(node, node.input(0), average_kind(node)); }
+
+Outputs qlinear_average_pool(NodeContext& node) {
+  const std::string layout = node.flag("channels_last") ? "n.c" : "nc.";
+  const ValueId codes = node.add<ops::Rearrange>({node.input(0)}, layout, "nc.");
+  const ValueId real = dequantize(node, Quantized{codes, node.input(1), node.optional_input(2)});
+  const ValueId means = pool(node, real, average_kind(node))[0];
+  const Encoding encoding{node.dtype(codes), node.input(3), node.optional_input(4)};
+  return {node.add<ops::Rearrange>({quantize(node, means, encoding)}, "nc.", layout)};
 }
 
 ValueId over_whole_image(NodeContext& node, ValueId x, Reduce::Kind kind) {
@@ -95,6 +106,7 @@ constexpr Lowering kLowerings[] = {
     {"LpPool", lp_pool<false>},
     {"MaxPool", max_pool},
     {"MaxUnpool", max_unpool, kAnyType},
+    {"com.microsoft::QLinearAveragePool", qlinear_average_pool},
 };
 
 }  // namespace

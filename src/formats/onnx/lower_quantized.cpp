@@ -1,6 +1,7 @@
 // Quantised operators, of the default domain and of com.microsoft.
 
 #include "base/limits.h"
+#include "formats/composed/norms.h"
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/tensor_reader.h"
 #include "formats/onnx/window_attributes.h"
@@ -198,6 +199,95 @@ Outputs matmul_nbits(NodeContext& node) {
   return {plus_optional_input(node, node.matmul(node.input(0), node.swap_last_two(weights)), 5)};
 }
 
+// Indices as one list of places from 0 on, and which of them were within the axis to begin with.
+struct ClampedIndices {
+  ValueId places;
+  ValueId inside;
+};
+
+ClampedIndices clamp_indices(Composer& c, ValueId indices, ValueId size) {
+  const ValueId stated = c.reshape(c.cast(indices, DType::kInt64), c.ints({-1}));
+  const ValueId counted = c.plus(stated, c.where(c.less(stated, c.index(0)), size, c.index(0)));
+  const ValueId places =
+      c.binary(Binary::Kind::kMin, c.binary(Binary::Kind::kMax, counted, c.index(0)),
+               c.minus(size, c.index(1)));
+  return {places, c.equal(places, counted)};
+}
+
+// A table that is quantised in blocks along one axis, and gathered from along one.
+struct BlockTable {
+  int64_t gather_axis;
+  int64_t block_axis;
+  int64_t block;
+  int64_t bits;  // of a code that is packed along the last axis; 0 if they come one by one
+};
+
+BlockTable block_table_of(NodeContext& node) {
+  const DType dtype = node.dtype(node.input(0));
+  if (is_floating(dtype)) fail(ErrorKind::kUnsupported, "with {} data", dtype_name(dtype));
+  const bool packed = dtype == DType::kUint8;
+  const BlockTable table{node.integer("gather_axis", 0), node.integer("quantize_axis", 1),
+                         node.integer("block_size", 128), packed ? node.integer("bits", 4) : 0};
+  node.ignore("bits");
+  if (table.block < 1) fail(ErrorKind::kDamaged, "its block size is {}.", table.block);
+  if (packed &&
+      (table.gather_axis != 0 || (table.bits != 2 && table.bits != 4 && table.bits != 8))) {
+    fail(ErrorKind::kDamaged,
+         "gather_axis={} and bits={} are not valid: uint8 data takes axis 0, and 2, 4 or 8 bits.",
+         table.gather_axis, table.bits);
+  }
+  return table;
+}
+
+// Only what is gathered is ever unpacked or made real.
+ValueId real_slices(NodeContext& node, const BlockTable& table, ValueId places) {
+  const auto unpacked = [&](ValueId bytes, ValueId count) {
+    return node.add<ops::Unpack>({bytes, count}, ops::CodePacking{int64_t{1} << table.bits});
+  };
+  const bool packed = table.bits != 0;
+  ValueId codes = node.gather(node.input(0), places, table.gather_axis);
+  if (packed) codes = unpacked(codes, node.times(node.size(codes, -1), node.index(8 / table.bits)));
+
+  // Where the two axes are one, the index chooses the block; otherwise the place in the slice does.
+  const ValueId axes = node.range(node.shape(node.shape(codes)));
+  const auto resolved = [&](int64_t axis) { return node.gather(axes, node.index(axis), 0); };
+  const ValueId same = node.equal(resolved(table.gather_axis), resolved(table.block_axis));
+  const ValueId block = node.index(table.block);
+  const ValueId rows = node.over(places, node.where(same, block, node.index(1)));
+  const ValueId columns = node.over(node.range(node.size(codes, table.block_axis)),
+                                    node.where(same, node.index(1), block));
+  const auto for_each_code = [&](ValueId parameters) {
+    return node.gather(parameters, columns, table.block_axis);
+  };
+
+  const ValueId scales = node.gather(node.input(2), rows, table.gather_axis);
+  ValueId zero_points = node.optional_input(3);
+  check_zero_point(node, zero_points, node.dtype(node.input(0)));
+  if (zero_points != kAbsent) {
+    zero_points = node.gather(zero_points, rows, table.gather_axis);
+    zero_points =
+        for_each_code(packed ? unpacked(zero_points, node.size(scales, -1)) : zero_points);
+  } else if (packed) {
+    zero_points = node.index(int64_t{1} << (table.bits - 1));
+  }
+  return node.add<ops::Dequantize>({codes, for_each_code(scales), zero_points},
+                                   ops::Granularity{table.block_axis, 1});
+}
+
+// Unlike in a Gather, an index outside the table gives zeros.
+Outputs gather_block_quantized(NodeContext& node) {
+  const BlockTable table = block_table_of(node);
+  const int64_t axis = table.gather_axis;
+  const ClampedIndices indices = clamp_indices(node, node.input(1), node.size(node.input(0), axis));
+  const ValueId real = real_slices(node, table, indices.places);
+  const ValueId kept = node.where(node.add<ops::Align>({indices.inside, real}, axis), real,
+                                  node.number_like(0, real));
+  const ValueId later_axes = node.crop(node.shape(real, axis), 0, 1, Composer::kEnd);
+  const ValueId shape =
+      node.concat({node.shape(real, 0, axis), node.shape(node.input(1)), later_axes});
+  return {node.cast(node.reshape(kept, shape), node.dtype(node.input(2)))};
+}
+
 // The rest compute in float32, between quantised inputs and a quantised output.
 
 ValueId real_input(NodeContext& node, size_t index) {
@@ -221,6 +311,14 @@ Outputs qlinear_sigmoid(NodeContext& node) {
 Outputs qlinear_leaky_relu(NodeContext& node) {
   const kernels::Activation leaky{kernels::Function::kLeakyRelu, node.real("alpha", 0.01F)};
   return encoded(node, node.activate(real_input(node, 0), leaky), 3);
+}
+
+Outputs qlinear_softmax(NodeContext& node) {
+  using Extent = ops::Softmax::Extent;
+  const Extent extent = node.integer("opset") < 13 ? Extent::kFromAxisOn : Extent::kOneAxis;
+  return encoded(
+      node,
+      softmax(node, real_input(node, 0), node.integer("axis", -1), /*logarithm=*/false, extent), 3);
 }
 
 Outputs qlinear_global_average_pool(NodeContext& node) {
@@ -256,6 +354,7 @@ constexpr Lowering kLowerings[] = {
     {"QuantizeLinear", quantize_linear, kAnyType},
     {"com.microsoft::DequantizeLinear", dequantize_linear, kAnyType},
     {"com.microsoft::DynamicQuantizeMatMul", dynamic_quantize_matmul},
+    {"com.microsoft::GatherBlockQuantized", gather_block_quantized, kAnyType},
     {"com.microsoft::MatMulIntegerToFloat", matmul_integer_to_float},
     {"com.microsoft::MatMulNBits", matmul_nbits},
     {"com.microsoft::QGemm", qgemm},
@@ -265,6 +364,7 @@ constexpr Lowering kLowerings[] = {
     {"com.microsoft::QLinearLeakyRelu", qlinear_leaky_relu},
     {"com.microsoft::QLinearMul", qlinear_binary<Binary::Kind::kMultiply>},
     {"com.microsoft::QLinearSigmoid", qlinear_sigmoid},
+    {"com.microsoft::QLinearSoftmax", qlinear_softmax},
     {"com.microsoft::QuantizeLinear", quantize_linear, kAnyType},
 };
 

@@ -135,7 +135,8 @@ Outputs one_direction(Composer& c, const Cell& cell, ValueId sequence, const Par
   return c.add(std::move(op), std::move(inputs), outputs);
 }
 
-Outputs recurrent(NodeContext& node, Cell::Kind kind) {
+Outputs recurrent_with(NodeContext& node, Cell::Kind kind, ValueId weights,
+                       ValueId recurrent_weights) {
   node.ignore("hidden_size");  // the weights tell it
   node.ignore("output_sequence");
   const std::vector<Cell> cells = cells_of(node, kind);
@@ -150,8 +151,8 @@ Outputs recurrent(NodeContext& node, Cell::Kind kind) {
     const auto share = [&](ValueId value) {
       return cells.size() == 2 && value != kAbsent ? node.split(value, 0, 2)[direction] : value;
     };
-    const Parameters given{.weights = share(node.input(1)),
-                           .recurrent_weights = share(node.input(2)),
+    const Parameters given{.weights = share(weights),
+                           .recurrent_weights = share(recurrent_weights),
                            .bias = share(node.optional_input(3)),
                            .lengths = node.optional_input(4),
                            .state = share(swapped(node.optional_input(5))),
@@ -166,10 +167,31 @@ Outputs recurrent(NodeContext& node, Cell::Kind kind) {
   return outputs;
 }
 
+Outputs recurrent(NodeContext& node, Cell::Kind kind) {
+  return recurrent_with(node, kind, node.input(1), node.input(2));
+}
+
+// The weights are transposed, with a scale for each direction or for each of its columns. The input
+// and the state stay in float32, where ONNX Runtime rounds them to 8 bits for each product.
+Outputs dynamic_quantize_lstm(NodeContext& node) {
+  const auto real_weights = [&](size_t index, size_t scale_index) {
+    const ValueId codes = node.cast(node.input(index), DType::kFloat32);
+    const auto by_column = [&](ValueId parameter) {
+      return node.reshape(node.cast(parameter, DType::kFloat32),
+                          node.concat({node.size(codes, 0), node.ints({1, -1})}));
+    };
+    const ValueId centred = node.minus(codes, by_column(node.input(scale_index + 1)));
+    return node.swap_last_two(node.times(centred, by_column(node.input(scale_index))));
+  };
+  const ValueId weights = real_weights(1, 8);
+  return recurrent_with(node, Cell::Kind::kLstm, weights, real_weights(2, 10));
+}
+
 constexpr Lowering kLowerings[] = {
     {"GRU", [](NodeContext& node) { return recurrent(node, Cell::Kind::kGru); }},
     {"LSTM", [](NodeContext& node) { return recurrent(node, Cell::Kind::kLstm); }},
     {"RNN", [](NodeContext& node) { return recurrent(node, Cell::Kind::kPlain); }},
+    {"com.microsoft::DynamicQuantizeLSTM", dynamic_quantize_lstm},
 };
 
 }  // namespace

@@ -200,6 +200,7 @@ constexpr Lowering kLowerings[] = {
     {"Resize", resize, kAnyType},
     {"RoiAlign", roi_align},
     {"Upsample", upsample, kAnyType},
+    {"com.microsoft::GridSample", grid_sample, kAnyType},
 };
 
 }  // namespace

@@ -57,10 +57,40 @@ def fused(op, inputs, outputs=1, **options):
         ("FusedConv", CONVOLUTION, {"activation": "Clip", "activation_params": [-1.0, 2.0]}),
         ("FusedConv", CONVOLUTION, {"activation": "HardSigmoid", "activation_params": [0.1, 0.4]}),
         ("FusedConv", [*CONVOLUTION, draw(1, 4, 5, 5)], {"activation": "Tanh", "pads": [1] * 4}),
+        ("Trilu", [draw(2, 3, 4), np.int64(1)], {"upper": 0}),
+        ("GridSample", [draw(1, 2, 4, 4), draw(1, 3, 3, 2)], {"padding_mode": "border"}),
     ],
 )
 def test_fused_layers(op, inputs, options):
     fused(op, inputs, **options).matches_onnx_runtime()
+
+
+@pytest.mark.parametrize(
+    ("activation", "parameters"),
+    [
+        ("Elu", {"alpha": 0.7}),
+        ("HardSigmoid", {"alpha": 0.1, "beta": 0.4}),
+        ("ParametricSoftplus", {"alpha": 0.7, "beta": 1.5}),
+        ("ScaledTanh", {"alpha": 0.7, "beta": 1.5}),
+        ("Selu", {"alpha": 0.7, "gamma": 1.5}),
+        ("Sigmoid", {}),
+        ("Softplus", {}),
+        ("Softsign", {}),
+        ("ThresholdedRelu", {"alpha": 0.7}),
+    ],
+)
+def test_activations_fused_into_a_product(activation, parameters):
+    options = {f"activation_{name}": value for name, value in parameters.items()}
+    inputs = list(drawer(9)(2, 4, 4))
+    fused("FusedGemm", inputs, activation=activation, **options).matches_onnx_runtime()
+
+
+def test_a_convolution_lists_the_parameters_of_its_activation():
+    plain = Case("Conv", CONVOLUTION).onnx_runtime()
+    expected = Case("Selu", plain, alpha=0.7, gamma=1.5).onnx_runtime()
+    fused("FusedConv", CONVOLUTION, activation="Selu", activation_params=[0.7, 1.5]).expect(
+        *expected
+    )
 
 
 def test_simplified_layer_norm_is_in_the_default_domain():

@@ -30,6 +30,12 @@ def test_everything_unsupported_is_listed_at_once():
     assert "AveragePool with output number 2" in message
 
 
+def test_a_file_laid_out_for_one_processor_gets_its_own_advice():
+    node = helper.make_node("ReorderInput", ["x"], ["y"], domain="com.microsoft.nchwc")
+    message = refusal(make_model([node], X), rushlight.UnsupportedError)
+    assert "Use the original file, or save it at ORT_ENABLE_EXTENDED." in message
+
+
 def test_types_past_an_unsupported_node_are_not_taken_for_damage():
     nodes = [
         helper.make_node("Frobnicate", ["x"], ["unknown"]),
