@@ -9,6 +9,8 @@ namespace {
 constexpr int64_t kKeysAtOnce = 256;
 // Room beyond twice k, so that a small k does not prune at every other element.
 constexpr int64_t kSpareCandidates = 16;
+// Up to this k, keeping the best in order is faster than pruning them now and then.
+constexpr int64_t kFewBest = 8;
 
 // The lines of a tensor along one axis.
 struct AxisLines {
@@ -31,9 +33,31 @@ struct Selection {
 
   int64_t capacity() const { return std::min(size, 2 * k + kSpareCandidates); }
 
+  // Keeps the best k in order as it goes. Most elements cost one comparison, and none more than k.
+  void select_few(const std::byte* line, int64_t stride, Keyed* best) const {
+    uint64_t keys[kKeysAtOnce];
+    const Selection own = *this;  // which writing to `best` cannot change
+    uint64_t bar = 0;
+    for (int64_t first = 0; first < own.size; first += kKeysAtOnce) {
+      const int64_t count = std::min(kKeysAtOnce, own.size - first);
+      read_keys(line + first * stride * element_size, stride, count, keys);
+      for (int64_t i = 0; i < count; ++i) {
+        const Keyed candidate{keys[i] ^ own.flip, first + i};
+        if (candidate.key >= bar && candidate.index >= own.k) continue;
+        const int64_t last = std::min(candidate.index, own.k - 1);
+        int64_t place = last;
+        for (; place > 0 && candidate.key < best[place - 1].key; --place)
+          best[place] = best[place - 1];
+        best[place] = candidate;
+        bar = best[last].key;
+      }
+    }
+  }
+
   // Leaves the best k at the front of `best`. Whenever that fills up it is pruned to k, and from
   // then on only what beats the worst of those enters; so the time is linear for any k and order.
   void select(const std::byte* line, int64_t stride, Keyed* best) const {
+    if (k <= kFewBest) return select_few(line, stride, best);
     uint64_t keys[kKeysAtOnce];
     const int64_t room = capacity();
     int64_t held = 0;
