@@ -15,6 +15,9 @@ from bench.catalog import MODEL_DIR
 from bench.export import fingerprint, making
 
 FOLDER_VARIABLE = "RUSH_TEST_MODELS"
+# ONNX Runtime's waveform from Piper moves by 2e-4 when its optimisations are turned off, and its
+# masks from Mask R-CNN are 1e-4 from PyTorch's.
+ILL_CONDITIONED_TOLERANCE = 1e-3
 
 
 def from_hub(repository, name):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from real_models import assert_agree, from_folder, from_hub, onnx_runtime
+from real_models import ILL_CONDITIONED_TOLERANCE, assert_agree, from_folder, from_hub, onnx_runtime
 
 import rushlight
 
@@ -33,7 +33,7 @@ def test_piper_speaks_phrases_of_different_lengths(piper):
     model = rushlight.load(from_hub(*PIPER))
     for phrase, slowness in [(PHRASES[0], 1.0), (PHRASES[1], 1.0), (PHRASES[0], 1.4)]:
         feeds = piper_inputs(phrase, slowness)
-        assert_agree(model.run(feeds), piper(feeds))
+        assert_agree(model.run(feeds), piper(feeds), ILL_CONDITIONED_TOLERANCE)
 
 
 def listen(run, samples, rate):
