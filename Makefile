@@ -7,6 +7,7 @@ STRICT ?= OFF
 TORCH_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight/torch-env
 
 RELEASE := build/release
+SANITIZED := build/sanitized
 VENV := build/venv
 LLVM := 22
 TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
@@ -27,15 +28,17 @@ endif
 CMAKE := env cmake
 CONFIGURE := $(CMAKE) -S . -DRUSH_WARNINGS_AS_ERRORS=$(STRICT) -B
 CTEST := env ctest --output-on-failure --no-tests=error --test-dir
+WITH_PYTHON := -DRUSH_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: help build demo test test-full test-models test-sanitize test-arm64 bench bench-scaling \
-        lint format clean toolchain configure-all build-all python-package torch-env
+.PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
+        bench bench-scaling lint format clean \
+        toolchain configure-all configure-sanitized build-all python-package torch-env
 MAKEFLAGS += --no-print-directory
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-21s %s\n", $$1, $$2 }' Makefile
 
 build: toolchain ## Build the library and the command into build/release
 	$(CONFIGURE) $(RELEASE)
@@ -58,14 +61,20 @@ test-full: test torch-env ## Add the tests against PyTorch and hub models, and `
 test-models: python-package torch-env ## Run real models, which take 2 GB from the hub
 	$(WITH_TORCH) -m pytest tests/python/models
 
-test-sanitize: toolchain ## Run the C++ tests under AddressSanitizer and UBSan
-	$(CONFIGURE) build/sanitize -DRUSH_BUILD_TESTS=ON -DRUSH_SANITIZE=address,undefined
-	$(CMAKE) --build build/sanitize $(TEST_PROGRAMS)
-	$(CTEST) build/sanitize
+test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer and UBSan
+	$(CMAKE) --build $(SANITIZED) $(TEST_PROGRAMS)
+	$(CTEST) $(SANITIZED)
+
+# The interpreter is not instrumented, so the runtime is preloaded, and it frees little at exit.
+test-sanitize-python: configure-sanitized ## Run the operators' Python tests under those (Linux)
+	$(CMAKE) --build $(SANITIZED) --target rushlight_python
+	LD_PRELOAD="$$(clang++-$(LLVM) -print-file-name=libclang_rt.asan-$$(uname -m).so) libstdc++.so.6" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 RUSH_BUILD_DIR=$(SANITIZED) \
+	  $(PYTEST) --capture=sys tests/python/ops
 
 test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them under qemu
 	@scripts/ensure.sh arm64
-	$(CONFIGURE) build/arm64 -DRUSH_BUILD_TESTS=ON \
+	$(CONFIGURE) build/arm64 -DRUSH_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
 	  --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
@@ -100,8 +109,14 @@ toolchain:
 	@scripts/ensure.sh compiler cmake
 
 configure-all: toolchain $(VENV)/installed
-	$(CONFIGURE) $(RELEASE) -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON -DRUSH_BUILD_PYTHON=ON \
-	  -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
+	$(CONFIGURE) $(RELEASE) -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
+
+# Unoptimised, which compiles several times as fast and leaves every access in place to be checked.
+configure-sanitized: toolchain $(VENV)/installed
+	@scripts/ensure.sh llvm
+	CC=clang-$(LLVM) CXX=clang++-$(LLVM) $(CONFIGURE) $(SANITIZED) -DRUSH_SANITIZE=address,undefined \
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD=ON \
+	  -DRUSH_BUILD_TESTS=ON $(WITH_PYTHON)
 
 build-all: configure-all
 	$(CMAKE) --build $(RELEASE)

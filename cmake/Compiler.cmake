@@ -84,5 +84,13 @@ function(rush_enable_warnings target)
       list(APPEND flags -Wno-restrict)
     endif()
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # libstdc++ 12's stable_sort calls a function that it has itself deprecated.
+    list(APPEND flags -Wno-deprecated-declarations)
+  endif()
+  if(CMAKE_UNITY_BUILD AND NOT MSVC)
+    # These would take one file's private names for another's, or a source file for a header.
+    list(APPEND flags -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
   target_compile_options(${target} PRIVATE ${flags} $<$<BOOL:${RUSH_WARNINGS_AS_ERRORS}>:${as_errors}>)
 endfunction()

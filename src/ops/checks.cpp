@@ -1,13 +1,6 @@
 #include "ops/checks.h"
 
-#include "ops/elementwise.h"
-
 namespace rush::ops {
-
-DType real_dtype(std::span<const DType> inputs) {
-  require_floating(inputs[0]);
-  return common_dtype(inputs);
-}
 
 void require_rank(const Dims& shape, size_t rank, std::string_view meaning) {
   if (shape.size() != rank) {

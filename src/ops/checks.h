@@ -4,8 +4,6 @@
 
 namespace rush::ops {
 
-// The one type of the inputs, which must be float32 or float64.
-DType real_dtype(std::span<const DType> inputs);
 // `meaning` spells the axes out: "[batch,tokens]".
 void require_rank(const Dims& shape, size_t rank, std::string_view meaning);
 // `what` names the input: "bias".

@@ -10,8 +10,6 @@
 namespace rush::ops {
 namespace {
 
-using Kind = Cumulate::Kind;
-
 std::vector<bool> marked_axis(const Inputs& inputs) {
   if (inputs.find(1)->count() != 1) {
     fail(ErrorKind::kDamaged, "its axis has shape {}, but must be one number.",
@@ -26,7 +24,7 @@ double log_add_exp(double a, double b) {
 }
 
 template <class T>
-void cumulate_row(Kind kind, Cumulate::Order order, const void* input, void* output,
+void cumulate_row(Cumulate::Kind kind, Cumulate::Order order, const void* input, void* output,
                   int64_t count) {
   using Total = std::conditional_t<std::is_floating_point_v<T>, double, T>;
   const auto walk = [&](Total total, auto combine) {
@@ -37,9 +35,10 @@ void cumulate_row(Kind kind, Cumulate::Order order, const void* input, void* out
       static_cast<T*>(output)[i] = static_cast<T>(order.exclusive ? before : total);
     }
   };
-  if (kind == Kind::kSum) return walk(0, [](Total a, Total b) { return scalar::add(a, b); });
+  if (kind == Cumulate::Kind::kSum)
+    return walk(0, [](Total a, Total b) { return scalar::add(a, b); });
   if constexpr (std::is_floating_point_v<T>) {
-    if (kind == Kind::kLogSumExp)
+    if (kind == Cumulate::Kind::kLogSumExp)
       return walk(-std::numeric_limits<double>::infinity(), log_add_exp);
   }
   walk(1, [](Total a, Total b) { return scalar::multiply(a, b); });
@@ -48,7 +47,7 @@ void cumulate_row(Kind kind, Cumulate::Order order, const void* input, void* out
 }  // namespace
 
 DType Cumulate::result_dtype(std::span<const DType> inputs) const {
-  kind == Kind::kLogSumExp ? require_floating(inputs[0]) : require_numbers(inputs[0]);
+  kind == Cumulate::Kind::kLogSumExp ? require_floating(inputs[0]) : require_numbers(inputs[0]);
   return inputs[0];
 }
 

@@ -73,7 +73,7 @@ void multiply_tile(const Product& product, const Frame& frame, int64_t task) {
   }
 }
 
-View with_unit_axis(const View& view, size_t from_end) {
+View with_unit_axis_from_end(const View& view, size_t from_end) {
   Dims shape = view.shape;
   shape.insert(shape.end() - from_end, 1);
   return *view.reshaped(shape);  // NOLINT(bugprone-unchecked-optional-access): any strides allow it
@@ -102,12 +102,12 @@ void GenericMatMul::plan(StepBuilder& builder) const {
   View output = builder.output(Layout::row_major(builder.output_type(0).rank()));
   // A vector is a matrix whose axis of 1 the result lacks.
   if (b.rank() == 1) {
-    b = with_unit_axis(b, 0);
-    output = with_unit_axis(output, 0);
+    b = with_unit_axis_from_end(b, 0);
+    output = with_unit_axis_from_end(output, 0);
   }
   if (a.rank() == 1) {
-    a = with_unit_axis(a, 1);
-    output = with_unit_axis(output, 1);
+    a = with_unit_axis_from_end(a, 1);
+    output = with_unit_axis_from_end(output, 1);
   }
   const auto multiply =
       visit_dtype(a.dtype, []<class T>(T) { return &multiply_tile<scalar::Signless<T>>; });

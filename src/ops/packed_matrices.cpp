@@ -4,6 +4,7 @@
 
 #include "kernels/filter.h"
 #include "kernels/state_product.h"
+#include "ops/checks.h"
 
 namespace rush::ops {
 namespace {

@@ -2,7 +2,7 @@
 
 // Products whose rows are chosen while they run.
 
-#include "ops/checks.h"
+#include "ops/real.h"
 
 namespace rush::ops {
 

@@ -16,7 +16,7 @@ bool spreads_over(DimSpan part, DimSpan whole) {
                             [](int64_t size, int64_t full) { return size == 1 || size == full; });
 }
 
-DimSpan leading(DimSpan shape) { return shape.first(shape.size() - 2); }
+DimSpan batch_axes_of(DimSpan shape) { return shape.first(shape.size() - 2); }
 
 }  // namespace
 
@@ -36,8 +36,8 @@ bool RecognisedAttention::applies(const Inputs& inputs) const {
   const size_t rank = queries.size();
   if (std::min({rank, keys.size(), values.size()}) < 2 || queries.back() != keys[keys.size() - 2] ||
       keys.back() != values[values.size() - 2] || keys.back() == 0 ||
-      !spreads_over(leading(keys), leading(queries)) ||
-      !spreads_over(leading(values), leading(queries)) ||
+      !spreads_over(batch_axes_of(keys), batch_axes_of(queries)) ||
+      !spreads_over(batch_axes_of(values), batch_axes_of(queries)) ||
       (softmax_axis != -1 && softmax_axis != std::ssize(queries) - 1)) {
     return false;
   }

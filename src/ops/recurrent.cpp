@@ -1,6 +1,7 @@
 #include "ops/recurrent.h"
 
 #include "ops/checks.h"
+#include "ops/real.h"
 
 namespace rush::ops {
 namespace {

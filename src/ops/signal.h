@@ -2,7 +2,7 @@
 
 // Signals end in an axis of size 1 if they are real, and of size 2 if they are complex.
 
-#include "ops/checks.h"
+#include "ops/real.h"
 #include "ops/views.h"
 
 namespace rush::ops {

@@ -7,7 +7,7 @@
 #include "rushlight/rushlight.hpp"
 #include "support/tensors.h"
 
-namespace rush::test {
+namespace rush::test::api {
 namespace {
 
 using rushlight::Value;
@@ -180,4 +180,4 @@ TEST(CApi, ADamagedModelGivesAResultOrAnError) {
 }
 
 }  // namespace
-}  // namespace rush::test
+}  // namespace rush::test::api

@@ -12,10 +12,10 @@ namespace {
 
 using ops::Attention;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kHidden = -std::numeric_limits<float>::infinity();
 
 // All of rank 4.
-struct Problem {
+struct AttentionProblem {
   Tensor queries;
   Tensor keys;
   Tensor values;
@@ -29,7 +29,7 @@ struct Problem {
   }
 
   double score(int64_t batch, int64_t head, int64_t query, int64_t key) const {
-    if (causal_offset && key > query + *causal_offset) return -kInfinity;
+    if (causal_offset && key > query + *causal_offset) return kHidden;
     double sum = 0;
     for (int64_t d = 0; d < queries.shape[3]; ++d) {
       sum += double{at(queries, Dims{batch, head, query, d})} *
@@ -72,7 +72,7 @@ struct Problem {
 
 class Attentions : public KernelTest {
  protected:
-  static testing::AssertionResult is_right(const Problem& problem) {
+  static testing::AssertionResult is_right(const AttentionProblem& problem) {
     return is_close(run([&](Network& net) { return problem.add_to(net); }),
                     problem.by_definition());
   }
@@ -88,7 +88,7 @@ TEST_P(Attentions, MatchTheDefinitionInAnyShapeAndLayout) {
     const auto count = random.among<int64_t>({1, 5, 8, 23});
     const int64_t depth = random.between(1, 19);
     const auto some = [&](int64_t size) { return random.one_in(3) ? 1 : size; };
-    Problem problem{
+    AttentionProblem problem{
         random.tensor_in_any_layout({batch, heads, length, depth}),
         random.tensor_in_any_layout({some(batch), shared, count, depth}),
         random.tensor_in_any_layout({batch, shared, count, random.among<int64_t>({1, 7, 16, 67})})};
@@ -104,11 +104,11 @@ TEST_P(Attentions, MatchTheDefinitionInAnyShapeAndLayout) {
 TEST_P(Attentions, CarryTheirTotalsAcrossBlocksOfKeysAndOfQueries) {
   Random random(1);
   for (const int64_t length : {2, 131}) {
-    Problem problem{random.tensor({1, 1, length, 3}), random.tensor({1, 1, 250, 3}),
-                    random.tensor({1, 1, 250, 2})};
+    AttentionProblem problem{random.tensor({1, 1, length, 3}), random.tensor({1, 1, 250, 3}),
+                             random.tensor({1, 1, 250, 2})};
     // The first block is hidden, and each later one holds larger scores than any before.
     problem.mask = tabulate({1, 1, 1, 250}, [](const Dims& i) {
-      return i[3] < 125 ? -kInfinity : 0.1 * static_cast<double>(i[3]);
+      return i[3] < 125 ? kHidden : 0.1 * static_cast<double>(i[3]);
     });
     EXPECT_TRUE(is_right(problem));
     problem.causal_offset = 250 - length;
@@ -120,11 +120,11 @@ TEST_P(Attentions, GiveWhatWasAskedForWhereAQuerySeesNothingOrNan) {
   using Blind = Attention::Blind;
   Random random(2);
   for (const int64_t length : {3, 11}) {
-    Problem problem{random.tensor({1, 1, length, 4}), random.tensor({1, 1, 9, 4}),
-                    random.tensor({1, 1, 9, 5})};
+    AttentionProblem problem{random.tensor({1, 1, length, 4}), random.tensor({1, 1, 9, 4}),
+                             random.tensor({1, 1, 9, 5})};
     problem.mask = tabulate({1, 1, length, 9}, [](const Dims& i) {
       if (i[2] == 1 && i[3] == 2) return std::nanf("");
-      return i[2] == 0 ? -kInfinity : 0;
+      return i[2] == 0 ? kHidden : 0;
     });
     for (const Blind blind : {Blind::kNan, Blind::kZero, Blind::kZeroForAnyNan}) {
       problem.blind = blind;

@@ -113,7 +113,7 @@ Outputs softsign(NodeContext& node) {
   return {node.over(input, node.plus(size, node.number_like(1, input)))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kActivationLowerings[] = {
     {"Celu", exponential_unit<Unary::Kind::kCelu>},
     {"Elu", exponential_unit<Unary::Kind::kElu>},
     {"GeGLU", gated<gelu>},
@@ -136,6 +136,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> activation_lowerings() { return kLowerings; }
+std::span<const Lowering> activation_lowerings() { return kActivationLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -70,7 +70,7 @@ Outputs unpack(NodeContext& node) {
   return {node.add<ops::Unpack>({node.input(0), node.input(1)}, packing_of(node))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kCastLowerings[] = {
     // clang-format off: one to a line
     {"BitCast", bit_cast, kAnyType},
     {"Cast", cast, kAnyType},
@@ -82,6 +82,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> cast_lowerings() { return kLowerings; }
+std::span<const Lowering> cast_lowerings() { return kCastLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -210,7 +210,7 @@ Outputs scan(NodeContext& node) {
   return node.opset() < 9 ? scan_batch(node) : scan_once(node, node, node.all_inputs());
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kControlLowerings[] = {
     {"If", branch, kAnyType},
     {"Loop", loop, kAnyValue},
     {"Scan", scan, kAnyType},
@@ -219,6 +219,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> control_lowerings() { return kLowerings; }
+std::span<const Lowering> control_lowerings() { return kControlLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -157,7 +157,7 @@ Outputs where(NodeContext& node) {
   return {node.where(node.input(0), node.input(1), node.input(2))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kElementwiseLowerings[] = {
     {"Abs", unary<Unary::Kind::kAbs>},
     {"Acos", unary<Unary::Kind::kAcos>},
     {"Acosh", unary<Unary::Kind::kAcosh>},
@@ -215,6 +215,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> elementwise_lowerings() { return kLowerings; }
+std::span<const Lowering> elementwise_lowerings() { return kElementwiseLowerings; }
 
 }  // namespace rush::formats::onnx

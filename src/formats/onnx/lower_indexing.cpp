@@ -131,7 +131,7 @@ Outputs unique(NodeContext& node) {
 
 Outputs determinant(NodeContext& node) { return {node.add<ops::Determinant>({node.input(0)})}; }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kIndexingLowerings[] = {
     {"Compress", compress, kAnyType},
     {"Det", determinant},
     {"EyeLike", eye_like, kAnyType},
@@ -154,6 +154,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> indexing_lowerings() { return kLowerings; }
+std::span<const Lowering> indexing_lowerings() { return kIndexingLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -22,13 +22,13 @@ Outputs cross_entropy_loss(NodeContext& node) {
   return {loss_of(node, logarithms), logarithms};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kLossLowerings[] = {
     {"NegativeLogLikelihoodLoss", likelihood_loss},
     {"SoftmaxCrossEntropyLoss", cross_entropy_loss},
 };
 
 }  // namespace
 
-std::span<const Lowering> loss_lowerings() { return kLowerings; }
+std::span<const Lowering> loss_lowerings() { return kLossLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -162,7 +162,7 @@ Outputs fused_gemm(NodeContext& node) {
   return {fused_activation(node, find_lowering("Gemm")->lower(node)[0])};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kMicrosoftLowerings[] = {
     // ONNX has dropped these two, and ONNX Runtime keeps them in the default domain.
     {"ParametricSoftplus", parametric_softplus},
     {"ScaledTanh", scaled_tanh},
@@ -184,6 +184,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> microsoft_lowerings() { return kLowerings; }
+std::span<const Lowering> microsoft_lowerings() { return kMicrosoftLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -242,7 +242,7 @@ Outputs group_query_attention(NodeContext& node) {
   return {attend_and_join(node, form), keys, values};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kMicrosoftAttentionLowerings[] = {
     {"com.microsoft::Attention", projected_attention},
     {"com.microsoft::GroupQueryAttention", group_query_attention},
     {"com.microsoft::MultiHeadAttention", multi_head_attention},
@@ -252,6 +252,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> microsoft_attention_lowerings() { return kLowerings; }
+std::span<const Lowering> microsoft_attention_lowerings() { return kMicrosoftAttentionLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -135,7 +135,7 @@ Outputs lower_softmax(NodeContext& node) {
                   flattens ? Extent::kFromAxisOn : Extent::kOneAxis)};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kNormLowerings[] = {
     {"BatchNormalization", batch_normalization, kAnyType},
     {"GroupNormalization", group_normalization},
     {"InstanceNormalization", instance_normalization},
@@ -151,6 +151,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> norm_lowerings() { return kLowerings; }
+std::span<const Lowering> norm_lowerings() { return kNormLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -96,7 +96,7 @@ Outputs col2im(NodeContext& node) {
   return {node.add<ops::Fold>({node.input(0), node.input(1), node.input(2)}, window_of(node))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kPoolLowerings[] = {
     {"AveragePool", average_pool},
     {"Col2Im", col2im},
     {"GlobalAveragePool", global_pool<Reduce::Kind::kMean>},
@@ -111,6 +111,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> pool_lowerings() { return kLowerings; }
+std::span<const Lowering> pool_lowerings() { return kPoolLowerings; }
 
 }  // namespace rush::formats::onnx

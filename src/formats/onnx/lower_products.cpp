@@ -46,7 +46,7 @@ Outputs gemm(NodeContext& node) {
   return {node.cast(adds ? node.plus(term, scaled(addend, beta)) : term, dtype)};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kProductLowerings[] = {
     {"Conv", conv},
     {"ConvTranspose", conv_transpose},
     {"Gemm", gemm},
@@ -55,6 +55,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> product_lowerings() { return kLowerings; }
+std::span<const Lowering> product_lowerings() { return kProductLowerings; }
 
 }  // namespace rush::formats::onnx

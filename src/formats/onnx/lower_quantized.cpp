@@ -343,7 +343,7 @@ Outputs qlinear_concat(NodeContext& node) {
   return {node.concat(std::move(parts), node.integer("axis"))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kQuantizedLowerings[] = {
     {"ConvInteger", conv_integer},
     {"DequantizeLinear", dequantize_linear, kAnyType},
     {"DequantizePacked", dequantize_packed},
@@ -370,6 +370,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> quantized_lowerings() { return kLowerings; }
+std::span<const Lowering> quantized_lowerings() { return kQuantizedLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -122,7 +122,7 @@ Outputs dropout(NodeContext& node) {
   return add_if(node, training, std::move(dropping), std::move(keeping));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kRandomLowerings[] = {
     {"Bernoulli", bernoulli, kAnyType},
     {"Dropout", dropout, kAnyType},
     {"Multinomial", multinomial, kAnyType},
@@ -134,6 +134,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> random_lowerings() { return kLowerings; }
+std::span<const Lowering> random_lowerings() { return kRandomLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -187,7 +187,7 @@ Outputs dynamic_quantize_lstm(NodeContext& node) {
   return recurrent_with(node, Cell::Kind::kLstm, weights, real_weights(2, 10));
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kRecurrentLowerings[] = {
     {"GRU", [](NodeContext& node) { return recurrent(node, Cell::Kind::kGru); }},
     {"LSTM", [](NodeContext& node) { return recurrent(node, Cell::Kind::kLstm); }},
     {"RNN", [](NodeContext& node) { return recurrent(node, Cell::Kind::kPlain); }},
@@ -196,6 +196,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> recurrent_lowerings() { return kLowerings; }
+std::span<const Lowering> recurrent_lowerings() { return kRecurrentLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -13,7 +13,6 @@ using ops::Binary;
 using ops::Cumulate;
 using ops::Reduce;
 using ops::Unary;
-using Kind = Reduce::Kind;
 
 // The axes that a node reduces.
 class Reduction {
@@ -25,10 +24,10 @@ class Reduction {
                                                         : Reduce::Default::kAll),
         keep_dims_(node.flag("keepdims", true)) {}
 
-  ValueId of(ValueId value, Kind kind) const {
+  ValueId of(ValueId value, Reduce::Kind kind) const {
     return node_.add<Reduce>({value, axes_}, kind, default_axes_, keep_dims_);
   }
-  ValueId keeping_dims(ValueId value, Kind kind) const {
+  ValueId keeping_dims(ValueId value, Reduce::Kind kind) const {
     return node_.add<Reduce>({value, axes_}, kind, default_axes_, true);
   }
 
@@ -39,17 +38,17 @@ class Reduction {
   bool keep_dims_;
 };
 
-template <Kind K>
+template <Reduce::Kind K>
 Outputs reduce(NodeContext& node) {
-  return {Reduction(node, K == Kind::kSum ? 13 : 18).of(node.input(0), K)};
+  return {Reduction(node, K == Reduce::Kind::kSum ? 13 : 18).of(node.input(0), K)};
 }
 
 ValueId sum_of_sizes(NodeContext& node, ValueId value) {
-  return Reduction(node).of(node.unary(Unary::Kind::kAbs, value), Kind::kSum);
+  return Reduction(node).of(node.unary(Unary::Kind::kAbs, value), Reduce::Kind::kSum);
 }
 
 ValueId sum_of_squares(NodeContext& node, ValueId value) {
-  return Reduction(node).of(node.times(value, value), Kind::kSum);
+  return Reduction(node).of(node.times(value, value), Reduce::Kind::kSum);
 }
 
 ValueId length(NodeContext& node, ValueId value) {
@@ -57,7 +56,7 @@ ValueId length(NodeContext& node, ValueId value) {
 }
 
 ValueId log_sum(NodeContext& node, ValueId value) {
-  return node.unary(Unary::Kind::kLog, Reduction(node).of(value, Kind::kSum));
+  return node.unary(Unary::Kind::kLog, Reduction(node).of(value, Reduce::Kind::kSum));
 }
 
 // The largest element is taken out first, so that nothing overflows. It is kept finite, since
@@ -66,11 +65,11 @@ ValueId log_sum_exp(NodeContext& node, ValueId value) {
   const Reduction reduction(node);
   const double finite = node.dtype(value) == DType::kFloat32 ? std::numeric_limits<float>::max()
                                                              : std::numeric_limits<double>::max();
-  ValueId peak = reduction.keeping_dims(value, Kind::kMax);
+  ValueId peak = reduction.keeping_dims(value, Reduce::Kind::kMax);
   peak = node.binary(Binary::Kind::kMax, peak, node.number_like(-finite, value));
   peak = node.binary(Binary::Kind::kMin, peak, node.number_like(finite, value));
   const ValueId sum =
-      reduction.of(node.activate(node.minus(value, peak), {Function::kExp}), Kind::kSum);
+      reduction.of(node.activate(node.minus(value, peak), {Function::kExp}), Reduce::Kind::kSum);
   return node.plus(node.unary(Unary::Kind::kLog, sum), node.reshape(peak, node.shape(sum)));
 }
 
@@ -111,7 +110,7 @@ Outputs log_cum_sum_exp(NodeContext& node) {
                              Cumulate::Kind::kLogSumExp, Cumulate::Order{})};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kReductionLowerings[] = {
     {"ArgMax", arg_extreme<true>},
     {"ArgMin", arg_extreme<false>},
     {"CumProd", cumulate<Cumulate::Kind::kProduct>},
@@ -121,16 +120,16 @@ constexpr Lowering kLowerings[] = {
     {"ReduceL2", in_reals<length>},
     {"ReduceLogSum", in_reals<log_sum>},
     {"ReduceLogSumExp", in_reals<log_sum_exp>},
-    {"ReduceMax", reduce<Kind::kMax>},
-    {"ReduceMean", reduce<Kind::kMean>},
-    {"ReduceMin", reduce<Kind::kMin>},
-    {"ReduceProd", reduce<Kind::kProduct>},
-    {"ReduceSum", reduce<Kind::kSum>},
+    {"ReduceMax", reduce<Reduce::Kind::kMax>},
+    {"ReduceMean", reduce<Reduce::Kind::kMean>},
+    {"ReduceMin", reduce<Reduce::Kind::kMin>},
+    {"ReduceProd", reduce<Reduce::Kind::kProduct>},
+    {"ReduceSum", reduce<Reduce::Kind::kSum>},
     {"ReduceSumSquare", in_own_type<sum_of_squares>},
 };
 
 }  // namespace
 
-std::span<const Lowering> reduction_lowerings() { return kLowerings; }
+std::span<const Lowering> reduction_lowerings() { return kReductionLowerings; }
 
 }  // namespace rush::formats::onnx

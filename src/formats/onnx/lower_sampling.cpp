@@ -191,7 +191,7 @@ Outputs non_max_suppression(NodeContext& node) {
       node.flag("center_point_box") ? Format::kCentreAndSize : Format::kCorners)};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kSamplingLowerings[] = {
     {"AffineGrid", affine_grid},
     {"DeformConv", deform_conv},
     {"GridSample", grid_sample, kAnyType},
@@ -205,6 +205,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> sampling_lowerings() { return kLowerings; }
+std::span<const Lowering> sampling_lowerings() { return kSamplingLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -64,7 +64,7 @@ Outputs mel_weight_matrix(NodeContext& node) {
                                        node.widen(node.input(3)), node.widen(node.input(4))}))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kSignalLowerings[] = {
     {"BlackmanWindow", blackman_window},
     {"DFT", dft},
     {"HammingWindow", hamming_window},
@@ -75,6 +75,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> signal_lowerings() { return kLowerings; }
+std::span<const Lowering> signal_lowerings() { return kSignalLowerings; }
 
 }  // namespace rush::formats::onnx

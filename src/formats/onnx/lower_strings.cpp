@@ -95,7 +95,7 @@ Outputs tf_idf(NodeContext& node) {
   return node.add(std::move(counter), {node.input(0)}, 1);
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kStringLowerings[] = {
     {"StringConcat", string_concat, kAnyType},
     {"StringNormalizer", string_normalizer, kAnyType},
     {"StringSplit", string_split, kAnyType},
@@ -104,6 +104,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> string_lowerings() { return kLowerings; }
+std::span<const Lowering> string_lowerings() { return kStringLowerings; }
 
 }  // namespace rush::formats::onnx

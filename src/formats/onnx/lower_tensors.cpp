@@ -141,7 +141,7 @@ Outputs pixel_shuffle(NodeContext& node) {
   return {node.add<PixelShuffle>({node.input(0)}, Direction, order, node.integer("blocksize"))};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kTensorLowerings[] = {
     {"CenterCropPad", center_crop_pad, kAnyType},
     {"Concat", concat, kAnyType},
     {"ConstantOfShape", constant_of_shape, kAnyType},
@@ -164,6 +164,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> tensor_lowerings() { return kLowerings; }
+std::span<const Lowering> tensor_lowerings() { return kTensorLowerings; }
 
 }  // namespace rush::formats::onnx

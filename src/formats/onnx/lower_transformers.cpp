@@ -189,7 +189,7 @@ Outputs lower_einsum(NodeContext& node) {
   return {einsum(node, node.text("equation", ""), node.all_inputs())};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kTransformerLowerings[] = {
     {"Attention", attention, kAnyType},
     {"CausalConvWithState", causal_conv_with_state},
     {"Einsum", lower_einsum},
@@ -200,6 +200,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> transformer_lowerings() { return kLowerings; }
+std::span<const Lowering> transformer_lowerings() { return kTransformerLowerings; }
 
 }  // namespace rush::formats::onnx

@@ -86,7 +86,7 @@ Outputs optional_get_element(NodeContext& node) {
   return {node.type(value).optional ? node.add<ops::OptionalContent>({value}) : value};
 }
 
-constexpr Lowering kLowerings[] = {
+constexpr Lowering kValueLowerings[] = {
     {"ConcatFromSequence", concat_from_sequence, kAnyValue},
     {"Constant", constant, kAnyType},
     {"Identity", identity, kAnyValue},
@@ -104,6 +104,6 @@ constexpr Lowering kLowerings[] = {
 
 }  // namespace
 
-std::span<const Lowering> value_lowerings() { return kLowerings; }
+std::span<const Lowering> value_lowerings() { return kValueLowerings; }
 
 }  // namespace rush::formats::onnx
