@@ -23,12 +23,21 @@ Outputs stft(NodeContext& node) {
   const ValueId window = node.optional_input(2);
   ValueId length = node.optional_input(3);
   if (length == kAbsent) length = window != kAbsent ? node.shape(window) : node.size(signal, 1);
-  ValueId frames = node.add<ops::Frames>({signal, length, node.input(1)}, 1);
-  if (window != kAbsent)
-    frames = node.times(frames,
-                        node.reshape(window, node.concat({node.size(frames, 2), node.ints({1})})));
-  return {node.add<ops::Dft>({frames, node.index(2)}, /*backwards=*/false,
-                             node.flag("onesided", true))};
+  // Rounded products with the window now and then cancel exactly in a faint bin, and a vocoder that
+  // takes its phase as atan(imaginary / real) then gives NaN throughout.
+  const DType dtype = node.dtype(signal);
+  const bool widen = dtype == DType::kFloat32 && window != kAbsent && node.dtype(window) == dtype;
+  const auto wide = [&](ValueId value) {
+    return widen ? node.cast(value, DType::kFloat64) : value;
+  };
+  ValueId frames = node.add<ops::Frames>({wide(signal), length, node.input(1)}, 1);
+  if (window != kAbsent) {
+    const ValueId column = node.concat({node.size(frames, 2), node.ints({1})});
+    frames = node.times(frames, node.reshape(wide(window), column));
+  }
+  const ValueId spectra =
+      node.add<ops::Dft>({frames, node.index(2)}, /*backwards=*/false, node.flag("onesided", true));
+  return {node.cast(spectra, dtype)};
 }
 
 ValueId as_output_type(NodeContext& node, ValueId value) {

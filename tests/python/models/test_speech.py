@@ -3,12 +3,14 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 from real_models import ILL_CONDITIONED_TOLERANCE, assert_agree, from_folder, from_hub, onnx_runtime
 
 import rushlight
 
 PIPER = ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
+KOKORO = ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
 PIPER_RATE = 22_050
 PHRASES = ["həlˈoʊ.", "ðə kˈændəl bˈɜːnz ˈɔːl nˈaɪt lˈɔŋ."]  # noqa: RUF001
 
@@ -34,6 +36,32 @@ def test_piper_speaks_phrases_of_different_lengths(piper):
     for phrase, slowness in [(PHRASES[0], 1.0), (PHRASES[1], 1.0), (PHRASES[0], 1.4)]:
         feeds = piper_inputs(phrase, slowness)
         assert_agree(model.run(feeds), piper(feeds), ILL_CONDITIONED_TOLERANCE)
+
+
+def test_kokoro_agrees_on_either_side_of_its_phases():
+    """The phases of its excitation jump by 2π on a rounding error, and the waveform with them."""
+    graph = onnx.load(from_hub(*KOKORO))
+    pitch, excitation = (
+        f"/decoder/decoder/generator/{node}_output_0" for node in ("f0_upsamp/Resize", "Concat_3")
+    )
+    graph.graph.output.extend(map(onnx.helper.make_empty_tensor_value_info, [pitch, excitation]))
+    feeds = {
+        "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 0]]),
+        "style": np.random.default_rng(0).normal(0, 0.1, (1, 256)).astype(np.float32),
+        "speed": np.ones(1, np.float32),
+    }
+    content = graph.SerializeToString()
+    expected = onnx_runtime(content)(feeds)
+    waveform, pitches, _ = rushlight.load(content).run(feeds)
+    assert waveform.shape == expected[0].shape
+    assert np.isfinite(waveform).all()
+    assert_agree([pitches], [expected[1]])
+
+    (maker,) = (node for node in graph.graph.node if excitation in node.output)
+    graph.graph.node.remove(maker)
+    graph.graph.initializer.append(onnx.numpy_helper.from_array(expected[2], excitation))
+    outputs = rushlight.load(graph.SerializeToString(), outputs=["waveform"]).run(feeds)
+    assert_agree(outputs, expected[:1], ILL_CONDITIONED_TOLERANCE)
 
 
 def listen(run, samples, rate):

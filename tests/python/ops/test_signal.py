@@ -48,6 +48,13 @@ def test_stft(dtype, parts, onesided, step, windowed):
     Case("STFT", inputs, onesided=onesided).expect(as_pairs(expected, dtype))
 
 
+def test_stft_keeps_a_faint_bin_that_float32_products_would_cancel():
+    e = 2.0**-13
+    x, window = np.float32([[[1 + e], [1]]]), np.float32([1 + e, 1 + 2 * e])
+    (spectrum,) = Case("STFT", [x, 1, window]).run()
+    assert spectrum[0, 0, 1].tolist() == [e * e, 0]
+
+
 @pytest.mark.parametrize("size", [0, 2, 33])
 def test_windows_in_float64(size):
     for op, window in [("HannWindow", np.hanning), ("BlackmanWindow", np.blackman)]:
