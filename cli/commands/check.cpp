@@ -94,9 +94,8 @@ CheckReport examine(const Options& options) {
 
 }  // namespace
 
-CheckReport check_model(const Options& given) {
-  if (given.plain) fail<UsageError>("check runs the plain path by itself. Leave out --plain.");
-  Options options = given;
+CheckReport check_model(Options options) {
+  if (options.plain) fail<UsageError>("check runs the plain path by itself. Leave out --plain.");
   // Both paths must draw the same random numbers.
   if (options.seed == 0) options.seed = 1;
   try {

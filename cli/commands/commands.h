@@ -7,7 +7,7 @@ namespace rushlight::cli {
 
 RunReport run(const Options& options);
 InspectReport inspect(const Options& options);
-CheckReport check_model(const Options& options);
+CheckReport check_model(Options options);
 BenchReport bench(const Options& options);
 ProfileReport profile(const Options& options);
 

@@ -384,11 +384,11 @@ typedef struct rush_check_info {
 
 /* A check has at most one finding of each kind. */
 typedef enum rush_finding_kind {
-  RUSH_FINDING_AGREEMENT = 1,  /* nothing differs, and this value comes nearest to doing so */
-  RUSH_FINDING_DIFFERENCE = 2, /* the first value that differs, and not through a flip */
-  RUSH_FINDING_FLIP = 3,       /* the first that rounding alone decides, as in a close ArgMax */
-  RUSH_FINDING_NAN = 4,        /* an output holds NaN, which begins in this value */
-  RUSH_FINDING_INNER_NAN = 5   /* no output holds NaN, but this value is the first that does */
+  RUSH_FINDING_AGREEMENT = 0,  /* nothing differs, and this value comes nearest to doing so */
+  RUSH_FINDING_DIFFERENCE = 1, /* the first value that differs, and not through a flip */
+  RUSH_FINDING_FLIP = 2,       /* the first that rounding alone decides, as in a close ArgMax */
+  RUSH_FINDING_NAN = 3,        /* an output holds NaN, which begins in this value */
+  RUSH_FINDING_INNER_NAN = 4   /* no output holds NaN, but this value is the first that does */
 } rush_finding_kind;
 
 /* Its pointers live as long as the check. */

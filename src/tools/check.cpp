@@ -15,9 +15,11 @@ namespace {
 
 using Kind = Finding::Kind;
 
-// Operators that turn the least change in a float into a whole step in another.
-constexpr auto kStepwise = std::to_array<std::string_view>(
-    {"Bernoulli", "Ceil", "Floor", "Hardmax", "Mod", "Round", "Shrink", "Sign", "ThresholdedRelu"});
+// Operators whose floats can change far more than their inputs: those that go in steps, and those
+// that sample at computed places. Optimisation leaves them as they are.
+constexpr auto kSensitive = std::to_array<std::string_view>(
+    {"Bernoulli", "Ceil", "Floor", "Hardmax", "Mod", "Round", "Shrink", "Sign", "ThresholdedRelu",
+     "DeformConv", "GridSample", "MaxRoiPool", "RoiAlign"});
 constexpr auto kSums = std::to_array<std::string_view>({"Add", "Sub", "Sum"});
 
 template <class Names>
@@ -164,7 +166,7 @@ class Checker {
     });
     const DType dtype = graph.values[value].dtype;
     const Origin* origin = lineage.origin(value);
-    if (!is_floating(dtype) || value_bits(dtype) <= 8 || is_among(origin, kStepwise))
+    if (!is_floating(dtype) || value_bits(dtype) <= 8 || is_among(origin, kSensitive))
       return inherited > 0 || fused;
     // What is left when two numbers all but cancel is only their errors.
     return is_among(origin, kSums) && comparison.mismatch.empty() &&

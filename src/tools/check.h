@@ -14,7 +14,7 @@ namespace rush::tools {
 
 // The C ABI explains each kind, and has these numbers.
 struct Finding : Comparison {
-  enum class Kind : uint8_t { kAgreement = 1, kDifference, kFlip, kNan, kInnerNan };
+  enum class Kind : uint8_t { kAgreement, kDifference, kFlip, kNan, kInnerNan };
 
   Kind kind = Kind::kAgreement;
   std::string value;

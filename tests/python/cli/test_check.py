@@ -75,6 +75,19 @@ def test_a_decision_that_rounding_flips_is_no_fault(cli, models, decision):
     assert report["flipped_values"] == 2
 
 
+def test_sampling_at_places_that_rounding_moves_is_no_fault(cli, models):
+    nodes = [
+        CONVOLUTION,
+        node("Reshape", "c pairs", "grid"),
+        node("GridSample", "stripes grid", "y", padding_mode="border"),
+    ]
+    stripes = np.resize(np.float32([1, -1]), (1, 1, 1, 100_000))
+    arguments = build(
+        models, nodes, IMAGE, w=FILTERS, pairs=np.array([1, 1, -1, 2]), stripes=stripes
+    )
+    assert findings(cli, *arguments)["flip"]["operation"] == "GridSample"
+
+
 @pytest.mark.parametrize("hidden", [-np.inf, np.finfo(np.float32).min])
 def test_a_mask_is_no_fault_and_hides_none(cli, models, hidden):
     mask = np.triu(np.full((24, 24), hidden, np.float32), 1)
