@@ -44,6 +44,15 @@ def _decode(step: Step, steps: int, feeds: dict[str, Array]) -> list[Array]:
     return [greedy(step, feeds, steps)]
 
 
+def _open_rushlight(rushlight: ModuleType, path: Path, threads: int) -> Any:
+    return rushlight.load(path, threads=threads)
+
+
+def _rushlight_runner(model: Any) -> Runner:
+    run: Runner = model.run
+    return run
+
+
 def fed_back(model: Any) -> Step:
     """The cache stays inside a session of Rushlight's."""
     session = model.session()
@@ -59,8 +68,12 @@ def _open_onnxruntime(onnxruntime: ModuleType, path: Path, threads: int) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
+def _onnxruntime_runner(session: Any) -> Runner:
+    return partial(session.run, None)
+
+
 def _through_arrays(session: Any) -> Step:
-    return by_hand(partial(session.run, None), [port.name for port in session.get_outputs()])
+    return by_hand(_onnxruntime_runner(session), [port.name for port in session.get_outputs()])
 
 
 def _through_io_binding(session: Any) -> Step:
@@ -84,18 +97,12 @@ def _through_io_binding(session: Any) -> Step:
     return step
 
 
-RUSHLIGHT = Engine(
-    "Rushlight",
-    "rushlight",
-    loader=lambda rushlight, path, threads: rushlight.load(path, threads=threads),
-    runner=lambda model: model.run,
-    steppers=(fed_back,),
-)
+RUSHLIGHT = Engine("Rushlight", "rushlight", _open_rushlight, _rushlight_runner, (fed_back,))
 ONNX_RUNTIME = Engine(
     "ONNX Runtime",
     "onnxruntime",
-    loader=_open_onnxruntime,
-    runner=lambda session: partial(session.run, None),
-    steppers=(_through_io_binding, _through_arrays),
+    _open_onnxruntime,
+    _onnxruntime_runner,
+    (_through_io_binding, _through_arrays),
 )
 ENGINES = (RUSHLIGHT, ONNX_RUNTIME)
