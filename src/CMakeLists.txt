@@ -21,12 +21,13 @@ set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
              RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
 
 # Each instruction set's file is empty on other processors. Kernels are optimised in every build
-# type, and fuse a multiply with an add only where they say so, so that compilers agree on results.
+# type, except under sanitizers, where that takes minutes. They fuse a multiply with an add only
+# where they say so, so that compilers agree on results.
 file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*.cpp)
 string(COMPARE NOTEQUAL "${RUSH_SANITIZE}" "" sanitized)
 if(NOT MSVC)
   set_property(SOURCE ${instruction_sets} PROPERTY COMPILE_OPTIONS
-               $<IF:${sanitized},-O1,-O3> -ffp-contract=off)
+               $<IF:${sanitized},-O0,-O3> -ffp-contract=off)
   # For the same reason, so that a seed gives the same numbers everywhere.
   set_property(SOURCE ops/random.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=off)
 endif()

@@ -2,7 +2,15 @@
 
 // What kernels ask of the compiler. None of it changes a result.
 
-#if defined(__GNUC__) || defined(__clang__)
+#if defined(RUSH_SANITIZED)
+// Every copy of a loop's body would get its own checks, which are slow to compile.
+#define RUSH_INLINE inline
+#define RUSH_KERNEL
+#define RUSH_UNROLL
+#define RUSH_UNROLL_FOUR
+#define RUSH_NO_UNROLL
+#define RUSH_PREFETCH(address) __builtin_prefetch(address)
+#elif defined(__GNUC__) || defined(__clang__)
 #define RUSH_INLINE [[gnu::always_inline]] inline
 // Everything that a kernel calls is compiled into it, so that its vectors stay in registers.
 #define RUSH_KERNEL [[gnu::flatten, gnu::noinline]]

@@ -107,7 +107,7 @@ nb::list as_strings(const Value& tensor) {
   return texts;
 }
 
-std::vector<int64_t> shape_of(const Value& tensor) {
+std::vector<int64_t> tensor_shape(const Value& tensor) {
   return {tensor.shape().begin(), tensor.shape().end()};
 }
 
@@ -156,7 +156,7 @@ void define_value(nb::module_& module) {
       .def_prop_ro("kind", [](const Value& value) { return value.kind(); })
       .def_prop_ro("dtype", [](const Value& value) { return rush_dtype_name(value.dtype()); })
       .def_prop_ro("item_count", [](const Value& value) { return value.item_count(); })
-      .def_prop_ro("shape", shape_of)
+      .def_prop_ro("shape", tensor_shape)
       .def("as_array", as_array)
       .def("as_bits", as_bits)
       .def("as_strings", as_strings)
