@@ -29,7 +29,7 @@ def _inputs(graph: onnx.ModelProto, rows: int) -> dict[str, Array]:
 def _check(form: str, nodes: int) -> None:
     graph = graphs.make(form, nodes)
     inputs = _inputs(graph, 3)
-    expected = list(ReferenceEvaluator(graph).run(None, inputs))
+    expected = [np.asarray(output) for output in ReferenceEvaluator(graph).run(None, inputs)]
     error = relative_error(rushlight.load(graph.SerializeToString()).run(inputs), expected)
     if error > TOLERANCE:
         sys.exit(f"{form}: off by {error:.1e} from ONNX's reference. A wrong answer is not timed.")
