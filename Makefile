@@ -4,10 +4,13 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 # ON makes compiler warnings errors.
 STRICT ?= OFF
+# ON compiles each folder as one file: quicker from nothing, slower after a small change.
+UNITY ?= ON
 TORCH_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight/torch-env
 
 RELEASE := build/release
 SANITIZED := build/sanitized
+BY_FILE := build/by-file
 VENV := build/venv
 LLVM := 22
 TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
@@ -29,9 +32,11 @@ CMAKE := env cmake
 CONFIGURE := $(CMAKE) -S . -DRUSH_WARNINGS_AS_ERRORS=$(STRICT) -B
 CTEST := env ctest --output-on-failure --no-tests=error --test-dir
 WITH_PYTHON := -DRUSH_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(CURDIR)/$(VENV)/bin/python"
+EVERYTHING = -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
+.PHONY: configure-by-file lint-files
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
         bench bench-scaling lint format clean \
         toolchain configure-all configure-sanitized build-all python-package torch-env
@@ -41,7 +46,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-21s %s\n", $$1, $$2 }' Makefile
 
 build: toolchain ## Build the library and the command into build/release
-	$(CONFIGURE) $(RELEASE)
+	$(CONFIGURE) $(RELEASE) -DCMAKE_UNITY_BUILD=$(UNITY)
 	$(CMAKE) --build $(RELEASE) --target rushlight_command
 
 demo: build ## Enlarge a photograph three times with a trained network
@@ -87,14 +92,17 @@ bench-scaling: python-package torch-env ## Measure the cost of new shapes and of
 	$(WITH_TORCH) -m bench.graph_size
 
 # mypy reads PyTorch's own annotations to check bench/.
-lint: configure-all torch-env ## Check formatting, layering, types and clang-tidy's rules
+lint: configure-by-file torch-env ## Check formatting, layering, types and clang-tidy's rules
 	@scripts/ensure.sh llvm
 	@echo clang-format && clang-format-$(LLVM) --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/python scripts/check_layers.py
 	$(VENV)/bin/mypy --python-executable $(TORCH_PYTHON)
-	$(VENV)/bin/python scripts/run_clang_tidy.py --jobs $(JOBS) $(RELEASE)
+	$(VENV)/bin/python scripts/run_clang_tidy.py --jobs $(JOBS) $(BY_FILE)
+
+lint-files: configure-by-file ## Compile each file alone, to find missing includes and shadowed names
+	$(CMAKE) --build $(BY_FILE)
 
 format: $(VENV)/installed ## Reformat all code in place
 	@scripts/ensure.sh llvm
@@ -109,7 +117,10 @@ toolchain:
 	@scripts/ensure.sh compiler cmake
 
 configure-all: toolchain $(VENV)/installed
-	$(CONFIGURE) $(RELEASE) -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
+	$(CONFIGURE) $(RELEASE) -DCMAKE_UNITY_BUILD=$(UNITY) $(EVERYTHING)
+
+configure-by-file: toolchain $(VENV)/installed
+	$(CONFIGURE) $(BY_FILE) $(EVERYTHING)
 
 # Unoptimised, which compiles several times as fast and leaves every access in place to be checked.
 configure-sanitized: toolchain $(VENV)/installed

@@ -7,8 +7,10 @@ endif()
 
 find_program(RUSH_CCACHE ccache)
 if(RUSH_CCACHE AND NOT MSVC AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_C_COMPILER_LAUNCHER "${RUSH_CCACHE}")
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${RUSH_CCACHE}")
+  # A unity file lies in the build folder, whose name must not keep two builds from sharing it.
+  set(CMAKE_C_COMPILER_LAUNCHER
+      "${CMAKE_COMMAND}" -E env "CCACHE_BASEDIR=${PROJECT_BINARY_DIR}" "${RUSH_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
 set(CMAKE_C_STANDARD 11)
