@@ -101,6 +101,7 @@ void MatMul::plan_rows(StepBuilder& builder, const View& a, const View& b,
   const kernels::Rows matrix{nullptr, static_cast<ptrdiff_t>(b.strides[across]), b.shape[across],
                              b.shape[transposed ? last - 1 : last]};
   std::vector<kernels::BatchedProduct::Axis> axes;
+  axes.reserve(last);
   for (size_t axis = 0; axis < last; ++axis) {
     axes.push_back({.size = a.shape[axis],
                     .input = a.strides[axis],
