@@ -41,6 +41,7 @@ std::vector<ValueId> Composer::add(std::unique_ptr<ops::Op> op, std::vector<Valu
   }
   const bool known = all_known(graph_, inputs);
   std::vector<ValueId> values;
+  values.reserve(outputs);
   for (size_t i = 0; i < outputs; ++i)
     values.push_back(graph_.add_value(known ? op->output_dtype(i, dtypes) : DType::kUnknown));
   add_node({.operation = std::move(op), .inputs = std::move(inputs), .outputs = values});
@@ -53,6 +54,7 @@ std::vector<ValueId> Composer::add(std::unique_ptr<ops::Dynamic> op, std::vector
                                            ? op->result_types(types_of(inputs))
                                            : std::vector<ValueType>(outputs);
   std::vector<ValueId> values;
+  values.reserve(outputs);
   for (size_t i = 0; i < outputs; ++i) values.push_back(graph_.add_value(types.at(i)));
   add_node({.operation = std::move(op), .inputs = std::move(inputs), .outputs = values});
   return values;
