@@ -17,7 +17,8 @@ rush_enable_warnings(rushlight_cli)
 set_property(SOURCE picture/stb.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
   # CLI11 and nlohmann-json take long to optimise, and no time goes to them.
-  set_property(SOURCE arguments.cpp reports/json.cpp PROPERTY COMPILE_OPTIONS -O0)
+  set_property(SOURCE arguments.cpp inputs/literals.cpp reports/json.cpp
+               PROPERTY COMPILE_OPTIONS -O0)
 endif()
 
 if(RUSH_BUILD_COMMAND)

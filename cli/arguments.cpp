@@ -17,6 +17,8 @@ namespace {
 constexpr int kMostThreads = 64;
 constexpr int kLargestCount = 1'000'000;
 constexpr int kLargestSeed = 2'000'000'000;
+// CLI11 would split "[1,2]" into two arguments, unless it ends in something else.
+constexpr char kKeepWhole = '\x1f';
 
 // Declares the commands and their flags, each of which fills in a part of the options.
 class Parser {
@@ -31,12 +33,12 @@ class Parser {
 
     add_command(Command::kRun, "run", "Run a model on pictures or arrays");
     add_inputs("");
+    add_method_flag();
     add_picture_flags();
     add_result_flags();
 
     add_command(Command::kInspect, "inspect", "Show inputs, outputs, operators, FLOPs and memory");
-    add_size_flag();
-    add_shape_flag();
+    add_inspect_flags();
 
     add_command(Command::kCheck, "check", "Find what is unsupported, differs or gives NaN");
     add_check_flags();
@@ -47,11 +49,20 @@ class Parser {
     add_command(Command::kProfile, "profile", "Time each step, and write a Chrome trace");
     add_timing_flags();
     add_trace_flags();
+
+    add_bare_command(Command::kQuantize, "quantize",
+                     "Write a smaller model: int8, 4-bit or float16");
+    add_quantize_flags();
   }
 
   std::variant<Options, Answer> parse(int count, const char* const* arguments) {
+    std::vector<std::string> reversed;
+    for (int index = count - 1; index > 0; --index) {
+      std::string& argument = reversed.emplace_back(arguments[index]);
+      if (argument.starts_with('[')) argument += kKeepWhole;
+    }
     try {
-      app_.parse(count, arguments);
+      app_.parse(reversed);
     } catch (const CLI::CallForVersion& version) {
       return Answer{std::string(version.what()) + '\n'};
     } catch (const CLI::CallForHelp&) {
@@ -72,31 +83,30 @@ class Parser {
 
   [[noreturn]] static void fail_without_command(std::string_view first) {
     fail<UsageError>(
-        "{}. Begin with run, inspect, check, bench or profile, or see `rushlight --help`.",
+        "{}. Begin with run, inspect, check, bench, profile or quantize, or see `rushlight "
+        "--help`.",
         first.empty() ? "no command was given" : quote(first) + " is not a command");
   }
 
-  // After `--mean 0.5 0.4 0.4`, the last two would be taken for files.
+  // After `--mean 0.5 0.4 0.4`, the last two would be taken for inputs.
   void check_for_loose_numbers() const {
+    if (options_.picture.mean.size() != 1 && options_.picture.deviation.size() != 1) return;
     for (Text input : options_.inputs) {
       if (parse_number(input) && !file_exists(input)) {
-        fail<UsageError>(
-            "{} is a number, not a file. Join a flag's numbers, as in --mean 0.5,0.4,0.4 or --size "
-            "640x480.",
-            printable(input));
+        fail_for_loose_number(input);
       }
     }
   }
 
   CLI::Option* add(Text flag, Text value, Text help, const std::function<void(Text)>& take) {
     const auto take_each = [take](const CLI::results_t& texts) {
-      for (Text text : texts) take(text);
+      for (Text text : texts) take(text.substr(0, text.find(kKeepWhole)));
       return true;
     };
     return command_->add_option(flag, take_each, help)->type_name(value)->group(group_);
   }
 
-  void add_command(Command command, Text name, Text help) {
+  void add_bare_command(Command command, Text name, Text help) {
     command_ = app_.add_subcommand(name, help)->footer("");
     command_->callback([this, command] { options_.command = command; });
     group_ = "Options";
@@ -104,9 +114,16 @@ class Parser {
     command_->add_flag("--json", options_.json, "Print the result as JSON");
     add("-t,--threads", "N", "Threads per run (default: by the cores available)",
         [this](Text text) { options_.threads = parse_count("--threads", text, 0, kMostThreads); });
+  }
+
+  void add_command(Command command, Text name, Text help) {
+    add_bare_command(command, name, help);
     add("--instruction-set", "NAME", "Force a set of kernels, such as portable",
         [this](Text text) { options_.instruction_set = text; });
-    command_->add_flag("--plain", options_.plain, "No fusion and no Winograd: a slow reference");
+    add("--precision", "NAME", "fp32 (default), or fp16 where the processor has it",
+        [this](Text text) { options_.precision = text; })
+        ->check(CLI::IsMember({"fp32", "fp16"}).description(""));
+    command_->add_flag("--plain", options_.plain, "No float fusion, no Winograd: a slow reference");
     add("--value", "NAME", "Make this value of the graph an output, for the model's; once for each",
         [this](Text text) { options_.values.push_back(text); })
         ->take_all();
@@ -115,10 +132,16 @@ class Parser {
   }
 
   void add_inputs(Text otherwise) {
-    add("INPUT", "", "A JPEG, PNG, .npy or .npz file, in order or as NAME=FILE" + otherwise,
+    add("INPUT", "",
+        "A JPEG, PNG, .npy or .npz file, or a literal; in order or as NAME=..." + otherwise,
         [this](Text text) { options_.inputs.push_back(text); })
         ->expected(0, -1)
         ->allow_extra_args();
+  }
+
+  void add_method_flag() {
+    add("--method", "NAME", "Call this method of a TorchScript model (default: forward)",
+        [this](Text text) { options_.method = text; });
   }
 
   void add_size_flag() {
@@ -127,7 +150,8 @@ class Parser {
   }
 
   void add_shape_flag() {
-    add("--shape", "[NAME=]DIMS", "An input's whole shape, such as 1,3,224,224; once for each",
+    add("--shape", "[NAME=]DIMS[:TYPE]",
+        "An input's whole shape, such as 1,3,224,224; once for each",
         [this](Text text) { options_.shapes.push_back(parse_shape(text)); })
         ->take_all();
   }
@@ -170,8 +194,17 @@ class Parser {
         [this](Text text) { options_.top = parse_count("--top", text, 1, kLargestCount); });
   }
 
-  void add_check_flags() {
+  void add_inspect_flags() {
     add_inputs(" (default: seeded numbers)");
+    add_size_flag();
+    add_shape_flag();
+    add("--extra-file", "NAME", "Print this extra file of a PyTorch model, and nothing else",
+        [this](Text text) { options_.extra_file = text; })
+        ->excludes("--json");
+  }
+
+  void add_check_flags() {
+    add_inputs(" (default: what rushlight.export saved, or seeded numbers)");
     add("--expect", "FILE", "Compare the outputs with this .npy or .npz file",
         [this](Text text) { options_.expect = text; });
     add("--tolerance", "SHARE", "The error allowed, as a share of the values (default: 0.001)",
@@ -182,6 +215,7 @@ class Parser {
 
   void add_timing_flags() {
     add_inputs(" (default: seeded numbers)");
+    add_method_flag();
     add("-n,--runs", "N", "Timed runs (default: about two seconds' worth)",
         [this](Text text) { options_.runs = parse_count("--runs", text, 1, kLargestCount); });
     add("--warmup", "N", "Untimed runs after the first (default: a few)",
@@ -195,6 +229,38 @@ class Parser {
     CLI::Option* trace = add("-o,--trace", "FILE", "The trace (default: MODEL.trace.json, here)",
                              [this](Text text) { options_.trace = text; });
     command_->add_flag("--no-trace", options_.no_trace, "Write no trace")->excludes(trace);
+  }
+
+  void add_quantize_flags() {
+    QuantizeOptions& asked = options_.quantize;
+    add_inputs(" (the same in every sample)");
+    add("-o,--output", "FILE", "The ONNX file to write", [this](Text text) {
+      options_.output = text;
+    })->required();
+    add("--calibrate", "FOLDER", "Typical inputs: a JPEG, PNG, .npy or .npz file for each",
+        [this](Text text) { options_.calibration.push_back(text); })
+        ->take_all();
+    add("--mode", "NAME", "int8 (default), dynamic-int8, int4 or float16", [&, this](Text text) {
+      asked.mode = parse_quantize_mode(text);
+      options_.mode = text;
+    });
+    add("--keep", "LAYER", "Leave this layer in float; * stands for any text; once for each",
+        [&](Text text) { asked.keep.push_back(text); })
+        ->take_all();
+    CLI::Option* worst = add(
+        "--keep-worst", "N", "Leave the N layers that lose most in float",
+        [&](Text text) { asked.keep_worst = parse_count("--keep-worst", text, 0, kLargestCount); });
+    command_->add_flag("--no-ranking", asked.skip_ranking, "Save the time of finding those layers")
+        ->excludes(worst);
+    add("--block-size", "N", "How many 4-bit weights share a scale (default: 32)",
+        [&](Text text) { asked.block_size = parse_block_size(text); });
+    command_->add_flag("--reduce-range", asked.reduce_range,
+                       "7-bit weights, for runtimes that saturate on x86 without VNNI");
+    command_->add_flag("--external-data", asked.external_data,
+                       "Put the weights in FILE.data, as is done past 2 GB");
+    add_shape_flag();
+    command_->get_option("--shape")->excludes("--calibrate");
+    add_picture_flags();
   }
 
   CLI::App app_{"Runs neural networks on this device.", "rushlight"};

@@ -29,7 +29,7 @@ Outcome perform(const Options& options) {
   };
   switch (options.command) {
     case Command::kInspect:
-      return spell(inspect(options));
+      return options.extra_file ? Outcome{extra_file(options)} : spell(inspect(options));
     case Command::kCheck: {
       const CheckReport report = check_model(options);
       return spell(report, report.passed() ? 0 : kFailed);
@@ -38,6 +38,8 @@ Outcome perform(const Options& options) {
       return spell(bench(options));
     case Command::kProfile:
       return spell(profile(options));
+    case Command::kQuantize:
+      return spell(quantize_model(options));
     case Command::kRun:
       break;
   }

@@ -52,6 +52,14 @@ std::vector<double> read_numbers(std::string_view flag, std::string_view text) {
 
 }  // namespace
 
+rush_dtype dtype_named(std::string_view name) {
+  for (int number = RUSH_FLOAT32; number <= RUSH_FLOAT6_E3M2FN; ++number) {
+    const auto dtype = static_cast<rush_dtype>(number);
+    if (name == rush_dtype_name(dtype)) return dtype;
+  }
+  return RUSH_DTYPE_UNKNOWN;
+}
+
 int parse_count(std::string_view flag, std::string_view text, int lowest, int highest) {
   const std::optional<int64_t> count = parse_integer(text);
   if (!count || *count < lowest || *count > highest) {
@@ -99,6 +107,21 @@ Filter parse_filter(std::string_view text) {
   reject("--filter", text, "bilinear or bicubic");
 }
 
+rush_quantize_mode parse_quantize_mode(std::string_view text) {
+  if (text == "int8") return RUSH_QUANTIZE_INT8;
+  if (text == "dynamic-int8") return RUSH_QUANTIZE_DYNAMIC_INT8;
+  if (text == "int4") return RUSH_QUANTIZE_INT4;
+  if (text == "float16") return RUSH_QUANTIZE_FLOAT16;
+  reject("--mode", text, "int8, dynamic-int8, int4 or float16");
+}
+
+int parse_block_size(std::string_view text) {
+  for (const int size : {16, 32, 64, 128, 256}) {
+    if (parse_integer(text) == size) return size;
+  }
+  reject("--block-size", text, "16, 32, 64, 128 or 256");
+}
+
 Range parse_input_range(std::string_view text) {
   if (const std::optional<Range> range = read_range(text)) return *range;
   reject("--input-range", text, "LOW..HIGH, such as 0..255 or -1..1");
@@ -126,11 +149,25 @@ NamedShape parse_shape(std::string_view text) {
   const size_t equals = text.rfind('=');
   NamedShape result;
   if (equals != std::string_view::npos) result.name = text.substr(0, equals);
-  for (const std::string& item : list_items(text.substr(equals + 1), ", x")) {
+  std::string_view sizes = text.substr(equals + 1);
+  if (const size_t colon = sizes.find(':'); colon != std::string_view::npos) {
+    result.dtype = dtype_named(sizes.substr(colon + 1));
+    if (result.dtype == RUSH_DTYPE_UNKNOWN)
+      reject("--shape", text, "one of NumPy's types after the colon, such as 1,128:int64");
+    sizes = sizes.substr(0, colon);
+  }
+  for (const std::string& item : list_items(sizes, ", x")) {
     result.shape.push_back(parse_integer(item).value_or(-1));
     if (result.shape.back() < 0) reject("--shape", text, "[NAME=]SIZES, such as image=1,3,224,224");
   }
   return result;
+}
+
+void fail_for_loose_number(std::string_view text) {
+  fail<UsageError>(
+      "{0} is a number, not a file. Join a flag's numbers, as in --mean 0.5,0.4,0.4 or --size "
+      "640x480. A PyTorch model's number can be given as NAME={0}.",
+      printable(text));
 }
 
 void apply_normalization(std::string_view name, PictureOptions& options) {

@@ -7,11 +7,12 @@
 
 #include "picture/picture.h"
 #include "picture/resize.h"
+#include "rushlight/rushlight.hpp"
 
 // What the command line asks for. docs/command.md explains each field under its flag.
 namespace rushlight::cli {
 
-enum class Command : uint8_t { kRun, kInspect, kCheck, kBench, kProfile };
+enum class Command : uint8_t { kRun, kInspect, kCheck, kBench, kProfile, kQuantize };
 
 // How a picture becomes an input.
 struct PictureOptions {
@@ -37,6 +38,7 @@ struct OutputRange {
 struct NamedShape {
   std::string name;  // empty for the next input that lacks a value
   std::vector<int64_t> shape;
+  rush_dtype dtype = RUSH_DTYPE_UNKNOWN;
 };
 
 struct Options {
@@ -47,10 +49,12 @@ struct Options {
   int32_t threads = 0;
   bool plain = false;
   std::string instruction_set;
+  std::string precision;
   std::vector<std::string> values;
   uint64_t seed = 0;
 
-  std::vector<std::string> inputs;  // FILE or NAME=FILE
+  std::optional<std::string> method;
+  std::vector<std::string> inputs;  // [NAME=]FILE or [NAME=]LITERAL
   std::vector<NamedShape> shapes;
   PictureOptions picture;
 
@@ -61,6 +65,9 @@ struct Options {
   std::optional<std::string> labels;
   std::optional<int> top;
 
+  // inspect
+  std::optional<std::string> extra_file;
+
   // check
   std::optional<std::string> expect;
   double tolerance = 0;
@@ -70,6 +77,11 @@ struct Options {
   std::optional<int> warmup;
   std::optional<std::string> trace;
   bool no_trace = false;
+
+  // quantize, which has an `output` too
+  std::string mode = "int8";
+  std::vector<std::string> calibration;
+  QuantizeOptions quantize;
 };
 
 }  // namespace rushlight::cli

@@ -118,6 +118,9 @@ function(rush_use_kissfft)
 endfunction()
 
 function(rush_use_json)
+  if(TARGET rush::json)
+    return()
+  endif()
   _rush_header_library(json nlohmann/json.hpp nlohmann-json3-dev
     URL https://github.com/nlohmann/json/releases/download/v3.11.2/json.tar.xz
     SHA256 8c4b26bf4b422252e13f332bc5e388ec0ab5c3443d24399acb675e68278d341f)

@@ -37,19 +37,21 @@ class Unit:
 
     @property
     def is_neon(self) -> bool:
-        return self.file.stem.startswith("neon")
+        return self.file.parent.name.startswith("neon")
 
     @property
     def folder(self) -> tuple[str, ...]:
         """The folder within which private names are unique, as cmake/Compiler.cmake has it."""
         parts = self.file.relative_to(ROOT).parts
+        if parts[:3] == ("src", "formats", "torch"):
+            return parts[:-1]
         return parts[:2] if parts[0] == "src" else parts[:1]
 
     def tidy_flags(self) -> tuple[str, ...]:
         # Warnings are the compiler's business, and the NEON kernels are empty for other targets.
         flags = [flag for flag in self.flags if not flag.startswith("-W")]
         if self.is_neon and ARM64_HEADERS.is_dir():
-            flags.append("--target=aarch64-linux-gnu")
+            flags += ["--target=aarch64-linux-gnu", "-march=armv8.2-a+dotprod+i8mm+fp16"]
         return ("-w", *flags)
 
     def sources(self) -> set[Path]:

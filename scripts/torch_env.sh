@@ -1,21 +1,23 @@
 #!/bin/sh
-# Usage: torch_env.sh FOLDER PYTHON
+# Usage: torch_env.sh FOLDER PYTHON REQUIREMENTS...
 #
-# Makes FOLDER an environment with requirements/full.txt, of the same Python version as PYTHON, so
+# Makes FOLDER an environment with the REQUIREMENTS files, of the same Python version as PYTHON, so
 # that one build of the extension module serves both. Does nothing if it is up to date.
 set -eu
 cd "$(dirname "$0")/.."
 
 folder=$1
 python=$2
+shift 2
+requirements=$(cat "$@")
 stamp=$folder/rushlight-requirements
 marker=made-by-rushlight
 
 version_of() { "$1" -c 'import sys; print("%d.%d" % sys.version_info[:2])'; }
-pinned() { sed -n "s/^$1==//p" requirements/*.txt; }
+pinned() { echo "$requirements" | sed -n "s/^$1==//p"; }
 
 version=$(version_of "$python")
-wanted=$(echo "python $version" && cat requirements/test.txt requirements/full.txt)
+wanted=$(echo "python $version" && echo "$requirements")
 [ "$wanted" != "$(cat "$stamp" 2>/dev/null)" ] || exit 0
 
 has_pinned_torch() {
@@ -35,11 +37,18 @@ if ! has_pinned_torch; then
     micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge \
       "python=$version" pip "pytorch-cpu=$(pinned torch)" "torchvision=$(pinned torchvision)" \
       "numpy=$(pinned numpy)" "pillow=$(pinned pillow)"
+    if [ -n "$(pinned torchaudio)" ]; then
+      # Without Kaldi and FFmpeg, which its transforms and models do not use.
+      micromamba install --quiet --yes --prefix "$folder" --override-channels \
+        --channel conda-forge --no-deps "torchaudio=$(pinned torchaudio)=cpu_py${version%.*}${version#*.}*"
+    fi
   else
     "$python" -m venv --clear "$folder"
   fi
   touch "$folder/$marker"
 fi
-"$folder/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
-  -r requirements/full.txt
+for file in "$@"; do
+  "$folder/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --root-user-action=ignore -r "$file"
+done
 echo "$wanted" >"$stamp"

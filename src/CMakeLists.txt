@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 rush_use_fmt()
+rush_use_json()
 rush_use_kissfft()
 rush_use_protozero()
 rush_use_utf8proc()
@@ -12,6 +13,7 @@ target_include_directories(rushlight_engine PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
 target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
+target_link_libraries(rushlight_engine PRIVATE rush::json)
 target_link_libraries(rushlight_engine PRIVATE rush::kissfft)
 target_link_libraries(rushlight_engine PRIVATE rush::utf8proc)
 rush_enable_warnings(rushlight_engine)
@@ -20,10 +22,10 @@ rush_unify_by_folder(rushlight_engine)
 set_property(SOURCE api/version.cpp PROPERTY COMPILE_DEFINITIONS
              RUSH_VERSION="${PROJECT_VERSION}" RUSH_BUILD_TYPE="$<CONFIG>")
 
-# Each instruction set's file is empty on other processors. Kernels are optimised in every build
+# Each instruction set's files are empty on other processors. Kernels are optimised in every build
 # type, except under sanitizers, where that takes minutes. They fuse a multiply with an add only
 # where they say so, so that compilers agree on results.
-file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*.cpp)
+file(GLOB instruction_sets CONFIGURE_DEPENDS kernels/isa/*/*.cpp)
 string(COMPARE NOTEQUAL "${RUSH_SANITIZE}" "" sanitized)
 if(NOT MSVC)
   set_property(SOURCE ${instruction_sets} PROPERTY COMPILE_OPTIONS
@@ -35,19 +37,43 @@ endif()
 # The compiler knows its target; CMAKE_SYSTEM_PROCESSOR may name the host's.
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ cstddef RUSH_TARGET_X86_64)
-if(MSVC AND CMAKE_CXX_COMPILER_ARCHITECTURE_ID STREQUAL "x64")
-  set(avx2_flags /arch:AVX2)
-elseif(APPLE AND "x86_64" IN_LIST CMAKE_OSX_ARCHITECTURES)
-  set(avx2_flags -Xarch_x86_64 -mavx2 -Xarch_x86_64 -mfma)
-elseif(RUSH_TARGET_X86_64)
-  set(avx2_flags -mavx2 -mfma)
-  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # GCC on Windows does not align the stack for the registers that it spills.
-    list(APPEND avx2_flags -Wa,-muse-unaligned-vector-move)
+check_cxx_symbol_exists(__aarch64__ cstddef RUSH_TARGET_ARM64)
+
+# Compiles the files in kernels/isa/<folder> with more instructions, for x86_64 or arm64.
+function(rush_widen folder architecture msvc_flag)
+  set(flags "")
+  string(TOUPPER "RUSH_TARGET_${architecture}" is_target)
+  if(MSVC)
+    if(architecture STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ARCHITECTURE_ID STREQUAL "x64")
+      set(flags ${msvc_flag})
+    endif()
+  elseif(APPLE AND architecture IN_LIST CMAKE_OSX_ARCHITECTURES)
+    list(TRANSFORM ARGN PREPEND "-Xarch_${architecture} " OUTPUT_VARIABLE flags)
+  elseif(${is_target})
+    set(flags ${ARGN})
+    if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      # GCC on Windows does not align the stack for the registers that it spills.
+      list(APPEND flags -Wa,-muse-unaligned-vector-move)
+    endif()
   endif()
+  list(JOIN flags " " flags)
+  file(GLOB files CONFIGURE_DEPENDS kernels/isa/${folder}/*.cpp)
+  set_property(SOURCE ${files} PROPERTY COMPILE_FLAGS "${flags}")
+endfunction()
+
+set(avx2 -mavx2 -mfma -mf16c)
+rush_widen(avx2 x86_64 /arch:AVX2 ${avx2})
+rush_widen(avx_vnni x86_64 /arch:AVX2 ${avx2} -mavxvnni)
+rush_widen(avx512 x86_64 /arch:AVX512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+rush_widen(neon_dot arm64 "" -march=armv8.2-a+dotprod)
+rush_widen(neon_i8mm arm64 "" -march=armv8.2-a+dotprod+i8mm)
+rush_widen(neon_fp16 arm64 "" -march=armv8.2-a+fp16)
+
+if(RUSH_TARGET_ARM64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Scheduled before registers are assigned, the loads are hoisted until a tile's sums spill.
+  file(GLOB integer_kernels CONFIGURE_DEPENDS kernels/isa/neon*/integers.cpp)
+  set_property(SOURCE ${integer_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()
-list(JOIN avx2_flags " " avx2_flags)
-set_property(SOURCE kernels/isa/avx2.cpp PROPERTY COMPILE_FLAGS "${avx2_flags}")
 
 if(SKBUILD)
   # A wheel's module and command land in unrelated folders, so each carries the engine.

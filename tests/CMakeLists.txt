@@ -2,7 +2,7 @@ rush_use_gtest()
 
 if(NOT MSVC)
   # Enough for the naive references that kernels are held against, and much quicker to compile.
-  add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+  add_compile_options($<$<OR:$<NOT:$<CONFIG:Debug>>,$<BOOL:${CMAKE_CROSSCOMPILING}>>:-O1>)
 endif()
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
@@ -34,3 +34,15 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(REMOVE_ITEM sources "${allocation_test}")
 rush_add_test_program(rushlight_tests 4 ${sources})
 target_link_libraries(rushlight_tests PRIVATE rushlight_cli)
+
+# The emulator's own core has none of the newer instructions; the last -cpu counts.
+if("-cpu" IN_LIST CMAKE_CROSSCOMPILING_EMULATOR)
+  function(rush_test_on_core core filter)
+    add_test(NAME rushlight_tests.${core}
+             COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} -cpu ${core} $<TARGET_FILE:rushlight_tests>
+                     --gtest_brief=1 --gtest_filter=${filter})
+    set_tests_properties(rushlight_tests.${core} PROPERTIES FAIL_REGULAR_EXPRESSION " 0 tests from")
+  endfunction()
+  rush_test_on_core(cortex-a76 HalfArithmetic*:HalfPrecision*:Integer*/neon_dot:Block*/neon_dot)
+  rush_test_on_core(max Integer*/neon_i8mm)
+endif()

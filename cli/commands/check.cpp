@@ -5,6 +5,7 @@
 #include "commands/commands.h"
 #include "commands/job.h"
 #include "common/failure.h"
+#include "common/files.h"
 #include "common/text.h"
 #include "inputs/expected.h"
 
@@ -45,42 +46,44 @@ std::vector<KernelUse> kernels_used(const Session& session) {
   return uses;
 }
 
-Value inputs_by_name(const Feed& feed) {
-  std::vector<std::pair<Value, Value>> entries;
-  entries.reserve(feed.inputs.size());
-  for (const Input& input : feed.inputs) {
-    entries.emplace_back(Value::from_string(input.declared.name),
-                         input.value ? input.value : Value::none());
-  }
-  return Value::dict(entries);
-}
-
 void compare_with_plain(Job& job, Options options, CheckReport& report) {
   options.plain = true;
-  const Check check = Check::models(job.model(), load_model(options), inputs_by_name(job.feed()),
-                                    options.tolerance);
+  const Check check =
+      Check::models(job.model(), load_model(options), job.feed().by_name(), options.tolerance);
   report.comparison = check.info();
   for (const auto& finding : check.findings()) report.findings.push_back(owned(finding));
 }
 
-void compare_with_expected(Job& job, const std::vector<Expected>& expected, CheckReport& report) {
-  for (const auto& [output, value] : expected) {
-    const Check check =
-        Check::values(job.session().output(output), value, report.comparison.tolerance);
+void compare_with_expected(const std::vector<Expected>& expected, CheckReport& report) {
+  for (const auto& [name, actual, value] : expected) {
+    const Check check = Check::values(actual, value, report.comparison.tolerance);
     report.expected.push_back(owned(check.findings().at(0)));
-    report.expected.back().value = job.model().output(output).name;
+    report.expected.back().value = name;
   }
+}
+
+// rushlight.export saves its example and PyTorch's answer beside the model.
+void take_saved_references(Options& options) {
+  const std::string inputs = options.model + ".inputs.npz";
+  const std::string outputs = options.model + ".outputs.npz";
+  const bool chosen = !options.inputs.empty() || !options.shapes.empty() || options.picture.size ||
+                      !options.values.empty();
+  if (chosen || !file_exists(inputs)) return;
+  options.inputs = {inputs};
+  if (!options.expect && file_exists(outputs)) options.expect = outputs;
 }
 
 CheckReport examine(const Options& options) {
   Job job(options);
-  std::vector<Expected> expected;
+  Value arrays;
   if (options.expect) {
-    expected = read_expected(*options.expect, job.model());
+    arrays = Value::load(*options.expect);
     job.feed().bind(job.session());  // fails rather than compare the answers to made-up inputs
   }
   job.complete_inputs();
   job.session().run();
+  std::vector<Expected> expected;
+  if (options.expect) expected = pair_expected(*options.expect, arrays, job.model(), job.session());
 
   CheckReport report;
   report.setup = job.setup();
@@ -88,7 +91,7 @@ CheckReport examine(const Options& options) {
   for (const NamedTensor& output : job.results()) report.outputs.push_back(summarise(output));
   compare_with_plain(job, options, report);
   report.expect = options.expect;
-  compare_with_expected(job, expected, report);
+  compare_with_expected(expected, report);
   return report;
 }
 
@@ -98,6 +101,7 @@ CheckReport check_model(Options options) {
   if (options.plain) fail<UsageError>("check runs the plain path by itself. Leave out --plain.");
   // Both paths must draw the same random numbers.
   if (options.seed == 0) options.seed = 1;
+  take_saved_references(options);
   try {
     return examine(options);
   } catch (const Error& error) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "options.h"
 #include "reports/reports.h"
 
@@ -7,8 +9,11 @@ namespace rushlight::cli {
 
 RunReport run(const Options& options);
 InspectReport inspect(const Options& options);
+// The bytes of the one that --extra-file names.
+std::string extra_file(const Options& options);
 CheckReport check_model(Options options);
 BenchReport bench(const Options& options);
 ProfileReport profile(const Options& options);
+QuantizeReport quantize_model(const Options& options);
 
 }  // namespace rushlight::cli

@@ -4,6 +4,7 @@
 
 #include "commands/commands.h"
 #include "commands/job.h"
+#include "common/failure.h"
 #include "common/text.h"
 #include "inputs/made_up.h"
 
@@ -38,15 +39,38 @@ InspectReport inspect(const Options& options) {
   for (const Port& port : model.outputs()) report.outputs.push_back(signature_of(port));
   for (const OperatorUse& use : model.operators())
     report.operators.push_back({use.name, use.count});
+  for (const Method& method : model.methods())
+    report.methods.push_back({method.name.c_str(), method.signature.c_str()});
+  const Value files = model.extra_files();
+  for (size_t index = 0; index < files.item_count(); ++index) {
+    const Value name = files.key(index);
+    const Value content = files.item(index);
+    report.extra_files.push_back({std::string(name.as_string()), content.as_string().size()});
+  }
+  for (const CString& warning : model.warnings()) report.warnings.emplace_back(warning);
   try {
     report.plan = summarise_plan(job, options);
   } catch (const std::runtime_error& error) {
     // Where only a guess at the shapes failed, the rest is still worth showing.
-    if (options.picture.size || !options.shapes.empty()) throw;
+    if (options.picture.size || !options.shapes.empty() || !options.inputs.empty()) throw;
     warn(fmt::format("FLOPs and working memory are left out; try --size or --shape. {}",
                      error.what()));
   }
   return report;
+}
+
+std::string extra_file(const Options& options) {
+  const std::string wanted = options.extra_file.value_or("");
+  const Value files = load_model(options).extra_files();
+  std::vector<std::string> names;
+  for (size_t index = 0; index < files.item_count(); ++index) {
+    const Value name = files.key(index);
+    const Value content = files.item(index);
+    if (name.as_string() == wanted) return std::string(content.as_string());
+    names.push_back(quote(name.as_string()));
+  }
+  fail("--extra-file {}: the model has no such file. Its extra files are: {}.", printable(wanted),
+       names.empty() ? "none" : join(names));
 }
 
 }  // namespace rushlight::cli

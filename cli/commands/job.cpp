@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "common/failure.h"
 #include "common/text.h"
 #include "inputs/from_files.h"
 #include "inputs/made_up.h"
@@ -12,6 +13,50 @@ namespace rushlight::cli {
 namespace {
 
 constexpr Repeats kWarmUp = {.fewest = 1, .most = 20, .time = 300};
+constexpr const char* kResultName = "output";
+
+std::string method_names(const Model& model) {
+  std::vector<std::string> names;
+  for (const Method& method : model.methods()) names.push_back(quote(method.name));
+  return join(names);
+}
+
+Method find_method(const Model& model, const std::string& name) {
+  for (const Method& method : model.methods()) {
+    if (method.name == name) return method;
+  }
+  fail("--method {}: the model has no such method. Give one of {}.", printable(name),
+       method_names(model));
+}
+
+void require_forward(const Model& model, const Options& options) {
+  for (const Method& method : model.methods()) {
+    if (method.name == "forward") return;
+  }
+  fail(R"({}: the model has no method "forward". It has {}, which run, bench and profile call )"
+       "with --method.",
+       printable(options.model), method_names(model));
+}
+
+bool calls_other_method(const Options& options) {
+  return options.method.value_or("forward") != "forward";
+}
+
+std::vector<Signature> inputs_of(const Model& model, const Options& options) {
+  std::vector<Signature> inputs;
+  if (calls_other_method(options)) {
+    for (const Port& port : find_method(model, options.method.value_or("")).inputs)
+      inputs.push_back(signature_of(port));
+    return inputs;
+  }
+  for (const Port& declared : model.inputs()) {
+    const Port example = model.example_input(inputs.size());
+    Signature& input = inputs.emplace_back(signature_of(declared.has_shape ? declared : example));
+    input.traced = input.dtype != declared.dtype;
+    input.example.assign(example.shape.begin(), example.shape.end());
+  }
+  return inputs;
+}
 
 }  // namespace
 
@@ -20,28 +65,39 @@ Model load_model(const Options& options) {
                                      .plain = options.plain,
                                      .instruction_set = options.instruction_set,
                                      .outputs = options.values,
-                                     .seed = options.seed});
+                                     .seed = options.seed,
+                                     .precision = options.precision});
 }
 
-Job::Job(const Options& options) : Job(options, Stopwatch()) { feed_files(feed_, options); }
+Job::Job(const Options& options) : Job(options, Stopwatch()) {
+  for (const CString& warning : model_.warnings()) warn(warning);
+  if (options.precision == "fp16" && !options.plain && model_.info().precision != options.precision)
+    warn("these kernels have no half-precision arithmetic, so the model runs in fp32.");
+  // Without inputs, the call itself says so, and inspect has the rest to show.
+  if (!calls_ && !options.inputs.empty()) require_forward(model_, options);
+  feed_files(feed_, options);
+}
 
 Job::Job(const Options& options, Stopwatch since_start)
     : options_(&options),
       model_(load_model(options)),
       load_time_(since_start.milliseconds()),
       session_(model_),
-      feed_(model_),
-      selected_(model_.info().output_count) {
+      feed_(inputs_of(model_, options)),
+      selected_(model_.info().output_count),
+      calls_(calls_other_method(options)) {
   std::iota(selected_.begin(), selected_.end(), size_t{0});
 }
 
 void Job::select(size_t output) {
+  if (calls_) fail<UsageError>("--select is for the outputs of forward. Leave it or --method out.");
   session_.select_outputs({std::string(model_.output(output).name)});
   selected_ = {output};
 }
 
 std::vector<Signature> Job::prepare() {
-  feed_.bind(session_);
+  bind();
+  if (calls_) return {{.name = kResultName, .shape = {}, .dim_names = {}, .type = "Any"}};
   session_.prepare();
   std::vector<Signature> outputs;
   for (const size_t index : selected_) {
@@ -52,6 +108,7 @@ std::vector<Signature> Job::prepare() {
 }
 
 std::vector<NamedTensor> Job::results() const {
+  if (calls_) return tensors_of(kResultName, result_);
   std::vector<NamedTensor> results;
   for (const size_t index : selected_) {
     const auto tensors = tensors_of(model_.output(index).name, session_.output(index));
@@ -63,27 +120,37 @@ std::vector<NamedTensor> Job::results() const {
 void Job::complete_inputs() {
   const std::vector<std::string> assumptions = feed_made_up(feed_, *options_);
   if (!assumptions.empty()) note(format_assumptions(assumptions));
-  feed_.bind(session_);
+  bind();
+}
+
+void Job::bind() {
+  if (!calls_) return feed_.bind(session_);
+  keywords_ = feed_.by_name();
+}
+
+void Job::run() {
+  if (!calls_) return session_.run();
+  result_ = session_.call(options_->method.value_or(""), {}, keywords_);
 }
 
 double Job::warm_up() {
   warn_unless_optimised();
   complete_inputs();
   const double first_run = timed_run();
-  kWarmUp.perform(options_->warmup, [&] { session_.run(); });
+  kWarmUp.perform(options_->warmup, [&] { run(); });
   return first_run;
 }
 
 double Job::timed_run() {
   const Stopwatch watch;
-  session_.run();
+  run();
   return watch.milliseconds();
 }
 
 Setup Job::setup() const {
   const ModelInfo info = model_.info();
-  return {options_->model, rush_build_type(), info.instruction_set, info.threads,
-          feed_.signatures()};
+  return {options_->model, rush_build_type(),  info.instruction_set,
+          info.threads,    feed_.signatures(), info.precision};
 }
 
 std::vector<std::string> Job::sources() const {

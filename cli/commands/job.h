@@ -23,7 +23,8 @@ class Job {
 
   // Leaves the other outputs out of all that follows.
   void select(size_t output);
-  // Binds the inputs and plans for them. Returns the outputs, with the shapes of tensors.
+  // Binds the inputs and plans for them, unless there is a --method. Returns the outputs, with the
+  // shapes of tensors.
   std::vector<Signature> prepare();
   // The tensors in the latest run's outputs; see tensors_of.
   std::vector<NamedTensor> results() const;
@@ -43,6 +44,8 @@ class Job {
 
  private:
   Job(const Options& options, Stopwatch since_start);
+  void bind();
+  void run();
 
   const Options* options_;
   Model model_;
@@ -50,6 +53,10 @@ class Job {
   Session session_;
   Feed feed_;
   std::vector<size_t> selected_;
+  // Of a --method, which is called rather than run.
+  bool calls_;
+  Value keywords_;
+  Value result_;
 };
 
 // How often to repeat a run: as often as was asked, or else for a while.

@@ -26,7 +26,7 @@ size_t find_output(const Model& model, const std::string& wanted) {
   if (index < 0 || index >= std::ssize(ports)) {
     fail(
         "--select {}: the model has no such output. Give one of {}, or its position from 0. For a "
-        "value inside the model, use --value.",
+        "value inside an ONNX model, use --value.",
         printable(wanted), format_names(ports));
   }
   return static_cast<size_t>(index);

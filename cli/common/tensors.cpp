@@ -23,6 +23,54 @@ Value as_floats(const Value& tensor) {
   return tensor.converted(rush_dtype_bits(dtype) <= 16 ? RUSH_FLOAT32 : RUSH_FLOAT64);
 }
 
+bool is_number(rush_value_kind kind) {
+  return kind == RUSH_VALUE_BOOL || kind == RUSH_VALUE_INT || kind == RUSH_VALUE_FLOAT;
+}
+
+template <class T>
+Value packed_as(std::span<const Value> numbers, Dims shape, T (Value::*read)() const) {
+  Value tensor = Value::zeros(dtype_of<T>(), shape);
+  std::ranges::transform(numbers, tensor.elements<T>().begin(), read);
+  return tensor;
+}
+
+// They are all of one kind.
+Value packed(std::span<const Value> numbers, Dims shape) {
+  if (numbers[0].kind() == RUSH_VALUE_BOOL) return packed_as(numbers, shape, &Value::as_bool);
+  if (numbers[0].kind() == RUSH_VALUE_INT) return packed_as(numbers, shape, &Value::as_int);
+  return packed_as(numbers, shape, &Value::as_float);
+}
+
+std::string item_label(const Value& container, size_t index) {
+  if (!container.field_name(index).empty()) return std::string(container.field_name(index));
+  if (container.kind() != RUSH_VALUE_DICT) return std::to_string(index);
+  // As Python prints them.
+  const Value key = container.key(index);
+  if (key.kind() == RUSH_VALUE_STRING) return std::string(key.as_string());
+  if (key.kind() == RUSH_VALUE_INT) return std::to_string(key.as_int());
+  if (key.kind() == RUSH_VALUE_BOOL) return key.as_bool() ? "True" : "False";
+  if (key.kind() != RUSH_VALUE_FLOAT) return std::to_string(index);
+  const std::string number = fmt::format("{}", key.as_float());
+  return parse_integer(number) ? number + ".0" : number;
+}
+
+void gather_tensors(const std::string& name, const Value& value, std::vector<NamedTensor>& found) {
+  if (value.kind() == RUSH_VALUE_TENSOR) return found.push_back({name, value});
+  if (value.kind() == RUSH_VALUE_STRING)
+    return found.push_back({name, Value::strings({value.as_string()}, {})});
+  if (is_number(value.kind())) return found.push_back({name, packed({&value, 1}, {})});
+  std::vector<Value> items(value.item_count());
+  for (size_t index = 0; index < items.size(); ++index) items[index] = value.item(index);
+  const auto is_like_first = [&](const Value& item) { return item.kind() == items[0].kind(); };
+  if (value.kind() == RUSH_VALUE_LIST && !items.empty() && is_number(items[0].kind()) &&
+      std::ranges::all_of(items, is_like_first)) {
+    const int64_t shape[] = {std::ssize(items)};
+    return found.push_back({name, packed(items, shape)});
+  }
+  for (size_t index = 0; index < items.size(); ++index)
+    gather_tensors(fmt::format("{}.{}", name, item_label(value, index)), items[index], found);
+}
+
 }  // namespace
 
 Signature signature_of(const Port& port) {
@@ -32,37 +80,28 @@ Signature signature_of(const Port& port) {
           {port.shape.begin(), port.shape.end()},
           {port.dim_names.begin(), port.dim_names.end()},
           port.sequence,
-          port.optional};
+          port.optional,
+          std::string(port.type),
+          port.has_default};
 }
 
-Signature signature_of(std::string_view name, const Value& value) {
-  if (value.kind() != RUSH_VALUE_TENSOR) {
-    Signature signature;
-    signature.name = name;
-    signature.dtype = value.item_count() > 0 ? value.item(0).dtype() : RUSH_DTYPE_UNKNOWN;
-    signature.has_shape = false;
-    signature.optional = value.kind() == RUSH_VALUE_NONE;
-    signature.sequence = !signature.optional;
-    return signature;
-  }
-  const Dims shape = value.shape();
+Signature signature_of(std::string_view name, const Value& tensor) {
+  const Dims shape = tensor.shape();
   return {std::string(name),
-          value.dtype(),
+          tensor.dtype(),
           true,
           {shape.begin(), shape.end()},
           std::vector<std::string>(shape.size())};
 }
 
 std::vector<NamedTensor> tensors_of(std::string_view name, const Value& value) {
-  if (value.kind() == RUSH_VALUE_TENSOR) return {{std::string(name), value}};
-  std::vector<NamedTensor> items(value.item_count());
-  for (size_t index = 0; index < items.size(); ++index) {
-    items[index] = {fmt::format("{}.{}", name, index), value.item(index)};
-  }
-  return items;
+  std::vector<NamedTensor> found;
+  gather_tensors(std::string(name), value, found);
+  return found;
 }
 
 std::string format_shape(const Signature& signature) {
+  if (!signature.type.empty()) return "";
   if (!signature.has_shape) return "[...]";
   std::vector<std::string> dims;
   for (size_t axis = 0; axis < signature.shape.size(); ++axis) {
@@ -74,11 +113,14 @@ std::string format_shape(const Signature& signature) {
 }
 
 std::string format_kind(const Signature& signature) {
-  return fmt::format("{}{}{}", signature.optional ? "optional " : "",
-                     signature.sequence ? "sequence of " : "", rush_dtype_name(signature.dtype));
+  if (!signature.type.empty()) return printable(signature.type);
+  return fmt::format(
+      "{}{}{}", signature.optional ? "optional " : "", signature.sequence ? "sequence of " : "",
+      signature.dtype == RUSH_DTYPE_UNKNOWN ? "Tensor" : rush_dtype_name(signature.dtype));
 }
 
 std::string format_type(const Signature& signature) {
+  if (!signature.type.empty()) return format_kind(signature);
   return fmt::format("{} {}", format_kind(signature), format_shape(signature));
 }
 

@@ -19,23 +19,29 @@ struct Signature {
   std::vector<std::string> dim_names;  // one for each dimension; "" where there is none
   bool sequence = false;               // of such tensors
   bool optional = false;
+  std::string type{};  // see rush_port  NOLINT(readability-redundant-member-init)
+  bool has_default = false;
+  bool traced = false;  // the dtype and shape are only those that the model was traced with
+  // A shape that is known to work, where the model declares one with free dimensions.
+  std::vector<int64_t> example{};  // NOLINT(readability-redundant-member-init)
 
-  bool is_tensor() const { return !sequence && !optional; }
+  bool is_tensor() const { return !sequence && !optional && type.empty(); }
+  bool is_needed() const { return !optional && !has_default; }
 };
 Signature signature_of(const Port& port);
-// A sequence has its first item's type and no shape; None has neither.
-Signature signature_of(std::string_view name, const Value& value);
+Signature signature_of(std::string_view name, const Value& tensor);
 
 struct NamedTensor {
   std::string name;
   Value tensor;
 };
-// A tensor itself, a sequence's items as "name.0", "name.1", ..., or nothing for None.
+// All that a value holds, as tensors: "name.0", "name.key" or "name.field" for the items of a
+// container, and nothing for None. A number or a string has no axes, and a list of numbers has one.
 std::vector<NamedTensor> tensors_of(std::string_view name, const Value& value);
 
-// "[1,3,height,width]"
+// "[1,3,height,width]"; empty for what has a `type`.
 std::string format_shape(const Signature& signature);
-// "float32", "optional sequence of float32"
+// "float32", "optional sequence of float32", "Dict[str, int]"
 std::string format_kind(const Signature& signature);
 // "float32 [1,3,height,width]"
 std::string format_type(const Signature& signature);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <vector>
 
@@ -9,12 +8,15 @@
 namespace rushlight::cli {
 
 struct Expected {
-  size_t output;
+  std::string name;
+  Value actual;
   Value value;
 };
 
-// What the file of --expect says that the outputs should be. A .npy file is for the first output.
-// The arrays of a .npz go by name, or in order if numpy.savez named them or there is but one.
-std::vector<Expected> read_expected(const std::string& path, const Model& model);
+// Pairs the latest run's outputs with `arrays`, which the file of --expect at `path` held. A .npy
+// file is for the first output. The arrays of a .npz go by name, or in order if numpy.savez named
+// them or there is but one. The parts of a nested output count as outputs; see tensors_of.
+std::vector<Expected> pair_expected(const std::string& path, const Value& arrays,
+                                    const Model& model, const Session& session);
 
 }  // namespace rushlight::cli

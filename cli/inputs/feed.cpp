@@ -1,12 +1,14 @@
 #include "inputs/feed.h"
 
+#include <utility>
+
 #include "common/failure.h"
 #include "common/text.h"
 
 namespace rushlight::cli {
 
-Feed::Feed(const Model& model) {
-  for (const Port& port : model.inputs()) inputs.push_back({signature_of(port), {}});
+Feed::Feed(std::span<const Signature> ports) {
+  for (const Signature& port : ports) inputs.push_back({port, {}});
 }
 
 Input* Feed::find(std::string_view name) {
@@ -28,31 +30,46 @@ Input& Feed::claim(std::string_view name, std::string_view argument) {
   return *input;
 }
 
-Input& Feed::claim_next(std::string_view argument) {
+Input* Feed::next() {
   for (Input& input : inputs) {
-    if (!input.value) return input;
+    if (!input.value) return &input;
   }
+  return nullptr;
+}
+
+Input& Feed::claim_next(std::string_view argument) {
+  if (Input* input = next()) return *input;
   fail(
       "{}: no input is left for it, as the model takes {} ({}). Give one file for each input, and "
       "name a file to write with -o.",
       printable(argument), format_count(inputs.size(), "input"), names());
 }
 
-void Feed::bind(Session& session) const {
+Value Feed::by_name() const {
+  std::vector<std::pair<Value, Value>> entries;
   std::vector<std::string> missing;
-  for (const Input& input : inputs) {
-    if (input.value) {
-      session.bind_input(input.declared.name, input.value);
-    } else if (input.declared.optional) {
-      session.bind_input(input.declared.name, Value::none());
-    } else {
-      missing.push_back(
-          fmt::format("{} ({})", quote(input.declared.name), format_type(input.declared)));
+  bool takes_literals = false;
+  for (const auto& [declared, value] : inputs) {
+    if (!value && declared.is_needed()) {
+      missing.push_back(fmt::format("{} ({})", quote(declared.name), format_type(declared)));
+      takes_literals = takes_literals || !declared.type.empty();
+    } else if (value || !declared.has_default) {
+      entries.emplace_back(Value::from_string(declared.name), value ? value : Value::none());
     }
   }
   if (!missing.empty()) {
-    fail("nothing was given for input {}. Give a file for each input, in order or as NAME=FILE.",
-         join(missing, " and "));
+    fail("nothing was given for input {}. Give a file for each input, in order or as NAME=FILE{}.",
+         join(missing, " and "),
+         takes_literals ? R"(, or else a literal, as in rate=16000 or 'images=["a.png"]')" : "");
+  }
+  return Value::dict(entries);
+}
+
+void Feed::bind(Session& session) const {
+  const Value values = by_name();
+  for (size_t index = 0; index < values.item_count(); ++index) {
+    const Value name = values.key(index);
+    session.bind_input(std::string(name.as_string()), values.item(index));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,18 +15,21 @@ struct Input {
   Value value;  // holds nothing until it is given
 };
 
-// A model's inputs, in its order, as they are being given their values.
+// A method's inputs, in its order, as they are being given their values.
 struct Feed {
-  explicit Feed(const Model& model);
+  explicit Feed(std::span<const Signature> ports);
 
   // Null if there is none of that name.
   Input* find(std::string_view name);
+  // The first that is still without a value, or null.
+  Input* next();
   // These fail with a message about `argument`: unless there is such an input, still without a
   // value; and unless any is still without one.
   Input& claim(std::string_view name, std::string_view argument);
   Input& claim_next(std::string_view argument);
 
-  // Fails if an input that is not optional has no value.
+  // A dict of the values. These two fail if an input that is needed has none.
+  Value by_name() const;
   void bind(Session& session) const;
   // Of the tensors given so far; see tensors_of.
   std::vector<Signature> signatures() const;
@@ -34,6 +38,7 @@ struct Feed {
 
   std::vector<Input> inputs;
   std::vector<std::string> files;  // all that were read
+  bool quiet = false;              // nothing is said about how files are used
   bool has_picture = false;
   bool channels_last = false;  // how a picture was laid out
 };

@@ -9,7 +9,9 @@
 #include "common/files.h"
 #include "common/text.h"
 #include "inputs/archive.h"
+#include "inputs/literals.h"
 #include "inputs/picture_input.h"
+#include "option_values.h"
 #include "picture/codec.h"
 
 namespace rushlight::cli {
@@ -32,7 +34,7 @@ Argument parse_argument(const std::string& text, Feed& feed) {
     equals = text.find('=', equals + 1);
   }
   if (equals == std::string::npos) {
-    if (!file_exists(text.substr(first + 1)) && text.find_first_of("/\\") < first) {
+    if (!file_exists(text.substr(first + 1)) && text.find_first_of("/\\[{ ") < first) {
       return {std::nullopt, text, text};
     }
     equals = first;
@@ -50,16 +52,29 @@ Value narrowed(const Value& tensor, rush_dtype dtype) {
   return stands_in ? tensor.converted(dtype) : tensor;
 }
 
+// Only PyTorch's inputs can be other than tensors of a type that the file declares.
+bool is_open(const Signature& input) {
+  return !input.type.empty() || input.traced || input.dtype == RUSH_DTYPE_UNKNOWN;
+}
+
 // A lone tensor is a sequence of one.
-void give(Input& input, const Value& value, const std::string& account) {
+Value fitted_to(const Signature& input, const Value& value) {
+  const bool lone = value.kind() == RUSH_VALUE_TENSOR;
+  if (is_open(input))
+    return lone ? from_array(narrowed(value, input.dtype), annotation_of(input)) : value;
   std::vector<Value> tensors;
   for (const NamedTensor& item : tensors_of("", value)) {
-    tensors.push_back(narrowed(item.tensor, input.declared.dtype));
+    tensors.push_back(narrowed(item.tensor, input.dtype));
   }
-  const bool lone = value.kind() == RUSH_VALUE_TENSOR && !input.declared.sequence;
-  input.value = lone ? tensors.front() : Value::list(tensors);
+  return lone && !input.sequence ? tensors.front() : Value::list(tensors);
+}
+
+void give(const Feed& feed, Input& input, const Value& value, const std::string& account) {
+  input.value = fitted_to(input.declared, value);
+  if (feed.quiet) return;
+  const bool lone = input.value.kind() == RUSH_VALUE_TENSOR;
   note(fmt::format("{} -> {} {}", account, quote(input.declared.name),
-                   format_type(signature_of("", input.value))));
+                   format_type(lone ? signature_of("", input.value) : input.declared)));
 }
 
 // Arrays go to the inputs of their names. Failing any, one array is as good as a .npy file, and
@@ -68,6 +83,7 @@ void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
   std::vector<Signature> ports(feed.inputs.size());
   std::ranges::transform(feed.inputs, ports.begin(), &Input::declared);
   const std::vector<NamedValue> entries = archive_entries(arrays, ports);
+  if (entries.empty() && std::ranges::none_of(ports, &Signature::is_needed)) return;
   std::vector<std::string> names(entries.size());
   std::ranges::transform(entries, names.begin(), &NamedValue::name);
   const auto is_wanted = [&](const std::string& name) {
@@ -87,44 +103,77 @@ void feed_archive(Feed& feed, const Argument& argument, const Value& arrays) {
     const std::string source =
         fmt::format("{}: array {}", printable(argument.path), quote(names[index]));
     if (!by_name) {
-      give(claim(feed, argument), entries[index].value, source);
+      give(feed, claim(feed, argument), entries[index].value, source);
     } else if (is_wanted(names[index])) {
-      give(feed.claim(names[index], argument.text), entries[index].value, source);
-    } else {
+      give(feed, feed.claim(names[index], argument.text), entries[index].value, source);
+    } else if (!feed.quiet) {
       note(source + " is not used");
     }
   }
 }
 
-void feed_arrays(Feed& feed, const Argument& argument) {
-  if (!is_regular_file(argument.path)) {
-    fail("{}: arrays cannot be read from a pipe. Save them to a file first.",
-         printable(argument.path));
-  }
-  const Value arrays = Value::load(argument.path);
-  if (arrays.kind() == RUSH_VALUE_DICT) {
-    feed_archive(feed, argument, arrays);
-  } else {
-    give(claim(feed, argument), arrays, printable(argument.path));
-  }
-}
+struct Content {
+  Value value;  // a tensor, or a dict of them
+  std::string account;
+};
 
-void feed_file(Feed& feed, const Argument& argument, const PictureOptions& options) {
-  if (argument.name) claim(feed, argument);  // a wrong name matters more than what the file holds
-  InputFile file(argument.path);
-  feed.files.push_back(argument.path);
+// A picture is fitted to the input that `argument` is for.
+Content read_file(Feed& feed, const std::string& path, const Argument& argument,
+                  const PictureOptions& options) {
+  InputFile file(path);
+  feed.files.push_back(path);
   const FileKind kind = file_kind(file.head());
-  if (kind == FileKind::kOther) {
-    fail("{}: {}", printable(argument.path), explain_unusable_input(file.head()));
+  if (kind == FileKind::kOther)
+    fail("{}: {}", printable(path), explain_unusable_input(file.head()));
+  if (kind == FileKind::kArrays) {
+    if (!is_regular_file(path))
+      fail("{}: arrays cannot be read from a pipe. Save them to a file first.", printable(path));
+    return {Value::load(path), printable(path)};
   }
-  if (kind == FileKind::kArrays) return feed_arrays(feed, argument);
-
-  Input& input = claim(feed, argument);
-  const FittedPicture fitted = fit_picture(
-      decode_picture(file.read_all(kLargestPictureFile), argument.path), input.declared, options);
+  const Signature& input = claim(feed, argument).declared;
+  const FittedPicture fitted =
+      fit_picture(decode_picture(file.read_all(kLargestPictureFile), path), input, options);
   feed.has_picture = true;
   feed.channels_last = fitted.channels_last;
-  give(input, fitted.tensor, fmt::format("{}: {}", printable(argument.path), fitted.account));
+  return {fitted.tensor, fmt::format("{}: {}", printable(path), fitted.account)};
+}
+
+// False if the argument must be a file.
+bool feed_literal(Feed& feed, const Argument& argument, const PictureOptions& options) {
+  // A wrong name matters more than what follows it.
+  Input* input = argument.name ? &claim(feed, argument) : feed.next();
+  if (input == nullptr || !is_open(input->declared)) return false;
+  const Annotation wanted = annotation_of(input->declared);
+  const bool is_text =
+      wanted.kind == Annotation::kString && file_extension(argument.path) != ".npz";
+  if (!is_text && file_exists(argument.path)) return false;
+  const std::optional<Value> value =
+      parse_literal(argument.path, wanted, [&](const std::string& path) {
+        const Content content = read_file(feed, path, argument, options);
+        if (content.value.kind() != RUSH_VALUE_TENSOR)
+          fail("{}: a literal cannot hold a .npz file. Give .npy files.", printable(path));
+        note(
+            fmt::format("{} -> {}", content.account, format_type(signature_of("", content.value))));
+        return content.value;
+      });
+  if (!value && wanted.kind != Annotation::kTensor) {
+    fail(R"({}: it is neither a file nor JSON, and input {} is {}. Quote a literal for the shell, )"
+         R"(and the names in it for JSON: 'images=["a.png", "b.npy"]'.)",
+         printable(argument.text), quote(input->declared.name), format_type(input->declared));
+  }
+  if (!value || (wanted.kind == Annotation::kTensor && value->kind() != RUSH_VALUE_NONE))
+    return false;
+  input->value = *value;
+  return true;
+}
+
+void feed_argument(Feed& feed, const Argument& argument, const PictureOptions& options) {
+  if (feed_literal(feed, argument, options)) return;
+  if (parse_number(argument.text) && !file_exists(argument.text))
+    fail_for_loose_number(argument.text);
+  const Content content = read_file(feed, argument.path, argument, options);
+  if (content.value.kind() == RUSH_VALUE_DICT) return feed_archive(feed, argument, content.value);
+  give(feed, claim(feed, argument), content.value, content.account);
 }
 
 }  // namespace
@@ -136,7 +185,7 @@ void feed_files(Feed& feed, const Options& options) {
   // Those with names go first, so that the rest take the inputs left over.
   for (const bool named : {true, false}) {
     for (const Argument& argument : arguments) {
-      if (argument.name.has_value() == named) feed_file(feed, argument, options.picture);
+      if (argument.name.has_value() == named) feed_argument(feed, argument, options.picture);
     }
   }
 }

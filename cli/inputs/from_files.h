@@ -5,7 +5,7 @@
 
 namespace rushlight::cli {
 
-// Gives inputs their values from the FILE and NAME=FILE arguments, and says what it did.
+// Gives inputs their values from the arguments, files and literals alike, and says what it did.
 void feed_files(Feed& feed, const Options& options);
 
 }  // namespace rushlight::cli

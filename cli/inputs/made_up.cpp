@@ -7,6 +7,7 @@
 
 #include "common/failure.h"
 #include "common/text.h"
+#include "inputs/annotation.h"
 #include "inputs/picture_input.h"
 #include "picture/layout.h"
 
@@ -55,9 +56,17 @@ Value random_tensor(rush_dtype dtype, Dims shape, std::mt19937& random) {
 }
 
 // A sequence gets one item.
-void make_up(Input& input, Dims shape, std::mt19937& random) {
-  const Value tensor = random_tensor(input.declared.dtype, shape, random);
-  input.value = input.declared.sequence ? Value::list({tensor}) : tensor;
+void make_up(Input& input, Dims shape, rush_dtype dtype, std::mt19937& random) {
+  if (dtype == RUSH_DTYPE_UNKNOWN) dtype = input.declared.dtype;
+  if (dtype == RUSH_DTYPE_UNKNOWN) dtype = RUSH_FLOAT32;
+  const Value tensor = random_tensor(dtype, shape, random);
+  const bool listed = annotation_of(input.declared).kind == Annotation::kList;
+  input.value = listed ? Value::list({tensor}) : tensor;
+}
+
+bool can_be_made_up(const Signature& input) {
+  const Annotation wanted = annotation_of(input);
+  return (wanted.kind == Annotation::kList ? wanted.item(0) : wanted).kind == Annotation::kTensor;
 }
 
 // Rank 3 is as often a batch of sequences, so there it takes RGB to count as a picture.
@@ -77,10 +86,14 @@ class ShapeChooser {
     }
   }
 
-  std::vector<int64_t> choose(const Signature& input) {
+  std::vector<int64_t> choose(const Signature& declared) {
+    const Signature input = size_ ? as_picture(declared, true) : declared;
     if (!input.has_shape) {
-      fail("the model does not give the shape of input {0}. Give it as --shape {1}=1,3,224,224.",
-           quote(input.name), printable(input.name));
+      fail("the model does not give the shape of input {0}. Give it as --shape {1}=1,3,224,224{2}.",
+           quote(input.name), printable(input.name),
+           input.dtype == RUSH_DTYPE_UNKNOWN
+               ? ", with a type other than float32 as in 1,128:int64, or give a file for it"
+               : "");
     }
     std::vector<int64_t> shape = input.shape;
     std::vector<int64_t> guess(shape.size(), 1);
@@ -98,8 +111,13 @@ class ShapeChooser {
       guess[layout->height] = kAssumedSize.height;
     }
     for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (axis < input.example.size() && input.example[axis] >= 0)
+        guess[axis] = input.example[axis];
       if (shape[axis] < 0) shape[axis] = known_or_assumed(input, axis, guess[axis]);
     }
+    if (input.traced && shape == input.shape)
+      assumptions_.push_back(
+          fmt::format("{} is {}, as traced", quote(input.name), format_shape(input)));
     learn(input, shape);
     return shape;
   }
@@ -136,16 +154,16 @@ class ShapeChooser {
 std::vector<std::string> feed_made_up(Feed& feed, const Options& options) {
   std::mt19937 random;  // NOLINT(cert-msc32-c, cert-msc51-cpp): every run must see the same input.
   for (const bool named : {true, false}) {
-    for (const auto& [name, shape] : options.shapes) {
+    for (const auto& [name, shape, dtype] : options.shapes) {
       if (name.empty() == named) continue;
       Input& input = named ? feed.claim(name, "--shape") : feed.claim_next("--shape");
-      make_up(input, shape, random);
+      make_up(input, shape, dtype, random);
     }
   }
   ShapeChooser chooser(feed, options.picture.size);
   for (Input& input : feed.inputs) {
-    if (input.value || input.declared.optional) continue;
-    make_up(input, chooser.choose(input.declared), random);
+    if (input.value || !input.declared.is_needed() || !can_be_made_up(input.declared)) continue;
+    make_up(input, chooser.choose(input.declared), RUSH_DTYPE_UNKNOWN, random);
   }
   if (options.picture.size && !feed.has_picture && !chooser.used_size()) {
     warn(

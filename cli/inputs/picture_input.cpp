@@ -8,6 +8,7 @@
 
 #include "common/failure.h"
 #include "common/text.h"
+#include "inputs/annotation.h"
 #include "picture/layout.h"
 #include "picture/pixels.h"
 #include "picture/resize.h"
@@ -167,6 +168,19 @@ void fill(std::span<T> elements, const Picture& picture, std::span<const Channel
 
 }  // namespace
 
+Signature as_picture(Signature input, bool sized) {
+  if (const auto layout = Layout::of(input.shape); layout && input.traced && sized)
+    input.shape[layout->width] = input.shape[layout->height] = -1;
+  if (input.dtype == RUSH_DTYPE_UNKNOWN && !input.has_shape) {
+    input.has_shape = true;
+    input.shape = {-1, 3, -1, -1};
+    if (annotation_of(input).kind == Annotation::kList) input.shape = {3, -1, -1};
+    input.dim_names.resize(input.shape.size());
+  }
+  if (input.dtype == RUSH_DTYPE_UNKNOWN) input.dtype = RUSH_FLOAT32;
+  return input;
+}
+
 void check_size_is_free(Size wanted, Size declared, const Signature& input) {
   if ((declared.width >= 0 && declared.width != wanted.width) ||
       (declared.height >= 0 && declared.height != wanted.height)) {
@@ -177,8 +191,9 @@ void check_size_is_free(Size wanted, Size declared, const Signature& input) {
   }
 }
 
-FittedPicture fit_picture(DecodedPicture decoded, const Signature& input,
+FittedPicture fit_picture(DecodedPicture decoded, const Signature& declared,
                           const PictureOptions& options) {
+  const Signature input = as_picture(declared, options.size.has_value());
   Target target = find_target(input);
   Picture picture = std::move(decoded.picture);
   Account account = {fmt::format("{}x{} {}{}", picture.width, picture.height,

@@ -33,6 +33,8 @@ Json signature_json(const Signature& signature) {
   json["shape"] = shape;
   if (signature.sequence) json["sequence"] = true;
   if (signature.optional) json["optional"] = true;
+  if (!signature.type.empty()) json["type"] = signature.type;
+  if (signature.has_default) json["has_default"] = true;
   return json;
 }
 
@@ -41,6 +43,7 @@ Json setup_json(const Setup& setup) {
   json["model"] = setup.model;
   json["build_type"] = setup.build_type;
   json["instruction_set"] = setup.instruction_set;
+  json["precision"] = setup.precision;
   json["threads"] = setup.threads;
   json["inputs"] = array_of(setup.inputs, signature_json);
   return json;
@@ -53,6 +56,8 @@ Json summary_json(const OutputSummary& output) {
   json["mean"] = output.statistics.mean;
   json["nan_count"] = output.statistics.nan;
   json["infinite_count"] = output.statistics.infinite;
+  if (output.strings.size() == 1 && output.signature.shape.empty())
+    json["text"] = output.strings[0];
   return json;
 }
 
@@ -167,6 +172,11 @@ std::string to_json_text(const InspectReport& report) {
   json["producer"] = report.producer;
   json["inputs"] = array_of(report.inputs, signature_json);
   json["outputs"] = array_of(report.outputs, signature_json);
+  json["methods"] = Json::object();
+  for (const auto& [name, signature] : report.methods) json["methods"][name] = signature;
+  json["extra_files"] = Json::object();
+  for (const auto& [name, bytes] : report.extra_files) json["extra_files"][name] = bytes;
+  json["warnings"] = report.warnings;
   json["operators"] = Json::object();
   for (const auto& [name, count] : report.operators) json["operators"][name] = count;
   json["parameters"] = report.parameters;
@@ -221,6 +231,43 @@ std::string to_json_text(const ProfileReport& report) {
     return with_cost(entry, kernel.cost, report.total);
   });
   json["trace"] = report.trace ? Json(*report.trace) : Json();
+  return dump(json);
+}
+
+std::string to_json_text(const QuantizeReport& report) {
+  const auto or_null = [](std::optional<double> figure) { return figure ? Json(*figure) : Json(); };
+  const auto time = [&](uint64_t nanoseconds) {
+    return report.info.measured_count > 0 ? Json(QuantizeReport::milliseconds(nanoseconds))
+                                          : Json();
+  };
+  Json json = setup_json(report.setup);
+  json.erase("inputs");
+  json["output"] = report.output;
+  json["mode"] = report.mode;
+  json["samples"] = report.sample_count;
+  json["measured_samples"] = report.info.measured_count;
+  json["made_up"] = report.made_up;
+  json["original_bytes"] = report.info.original_bytes;
+  json["quantized_bytes"] = report.info.quantized_bytes;
+  json["original_ms"] = time(report.info.original_ns);
+  json["quantized_ms"] = time(report.info.quantized_ns);
+  json["outputs"] = array_of(report.outputs, [&](const OutputLoss& output) {
+    Json entry;
+    entry["name"] = output.name;
+    entry["error"] = output.error;
+    entry["largest_error"] = output.largest_error;
+    entry["same_top"] = or_null(output.same_top);
+    return entry;
+  });
+  json["layers"] = array_of(report.layers, [&](const LayerLoss& layer) {
+    Json entry;
+    entry["name"] = layer.name;
+    entry["operation"] = layer.operation;
+    entry["weights"] = layer.weight_count;
+    entry["error"] = or_null(layer.error);
+    entry["kept"] = layer.kept;
+    return entry;
+  });
   return dump(json);
 }
 

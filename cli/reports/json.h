@@ -12,6 +12,7 @@ std::string to_json_text(const InspectReport& report);
 std::string to_json_text(const CheckReport& report);
 std::string to_json_text(const BenchReport& report);
 std::string to_json_text(const ProfileReport& report);
+std::string to_json_text(const QuantizeReport& report);
 
 // One run in Chrome's trace event format.
 std::string to_chrome_trace(const ProfileReport& report);

@@ -23,6 +23,7 @@ struct Setup {
   std::string instruction_set;
   int32_t threads = 0;
   std::vector<Signature> inputs;
+  std::string precision = "fp32";
 };
 
 struct RunReport {
@@ -38,6 +39,16 @@ struct RunReport {
 struct OperatorCount {
   std::string name;
   size_t count = 0;
+};
+
+struct MethodSignature {
+  std::string name;
+  std::string signature;
+};
+
+struct ExtraFile {
+  std::string name;
+  size_t bytes = 0;
 };
 
 // The cost of a run at one set of shapes.
@@ -56,6 +67,9 @@ struct InspectReport {
   std::string producer;
   std::vector<Signature> inputs;
   std::vector<Signature> outputs;
+  std::vector<MethodSignature> methods;
+  std::vector<ExtraFile> extra_files;
+  std::vector<std::string> warnings;
   std::vector<OperatorCount> operators;
   uint64_t parameters = 0;
   uint64_t weight_bytes = 0;
@@ -160,6 +174,37 @@ struct ProfileReport {
   std::vector<StepProfile> steps;
   std::vector<KernelProfile> kernels;  // the slowest first
   std::optional<std::string> trace;
+};
+
+// See rush_quantized_output and rush_quantized_layer.
+struct OutputLoss {
+  std::string name;
+  double error = 0;
+  double largest_error = 0;
+  std::optional<double> same_top;
+};
+
+struct LayerLoss {
+  std::string name;
+  std::string operation;
+  uint64_t weight_count = 0;
+  std::optional<double> error;
+  bool kept = false;
+};
+
+struct QuantizeReport {
+  Setup setup;
+  std::string output;
+  std::string mode;
+  size_t sample_count = 0;
+  bool made_up = false;  // the one sample
+  QuantizationInfo info{};
+  std::vector<OutputLoss> outputs;
+  std::vector<LayerLoss> layers;  // those that lose most first
+
+  static double milliseconds(uint64_t nanoseconds) {
+    return static_cast<double>(nanoseconds) / 1e6;
+  }
 };
 
 }  // namespace rushlight::cli

@@ -13,14 +13,16 @@ namespace {
 constexpr std::string_view kIndent = "  ";
 
 std::string format_machine(const Setup& setup) {
-  return fmt::format("{}, {}", format_count(static_cast<uint64_t>(setup.threads), "thread"),
-                     setup.instruction_set);
+  return fmt::format("{}, {}{}", format_count(static_cast<uint64_t>(setup.threads), "thread"),
+                     setup.instruction_set, setup.precision == "fp16" ? ", fp16" : "");
 }
 
 std::string format_signatures(const std::vector<Signature>& signatures) {
   Row parts;
   for (const Signature& signature : signatures) {
-    parts.push_back(fmt::format("{} {}", quote(signature.name), format_shape(signature)));
+    const std::string form =
+        signature.type.empty() ? format_shape(signature) : format_kind(signature);
+    parts.push_back(fmt::format("{} {}", quote(signature.name), form));
   }
   return parts.empty() ? "no inputs" : join(parts);
 }
@@ -35,8 +37,24 @@ std::string format_ports(const std::vector<Signature>& ports) {
   rows.reserve(ports.size());
   for (const Signature& port : ports) {
     rows.push_back({printable(port.name), format_kind(port), format_shape(port)});
+    if (port.has_default) rows.back().emplace_back("has a default");
   }
-  return format_table(rows, "<<<", kIndent);
+  return format_table(rows, "<<<<", kIndent);
+}
+
+// What only PyTorch's files have.
+std::string format_contents(const InspectReport& report) {
+  std::string text;
+  if (report.methods.size() != 1 || report.methods[0].name != "forward") {
+    text += "\nmethods\n";
+    for (const auto& [name, signature] : report.methods)
+      text += fmt::format("{}{}{}\n", kIndent, printable(name), printable(signature));
+  }
+  std::vector<Row> files;
+  files.reserve(report.extra_files.size());
+  for (const auto& [name, bytes] : report.extra_files)
+    files.push_back({printable(name), format_bytes(bytes)});
+  return files.empty() ? text : text + "\nextra files\n" + format_table(files, "<>", kIndent);
 }
 
 std::string format_percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
@@ -49,7 +67,9 @@ std::string format_summary(const OutputSummary& output) {
   const Statistics& seen = output.statistics;
   const int digits = is_floating(output.signature.dtype) ? 6 : 19;
   const auto number = [&](double value) { return fmt::format("{:.{}g}", value, digits); };
-  Row parts = output.strings;
+  Row parts;
+  for (const std::string& text : output.strings) parts.push_back(quote(text));
+  if (output.has_more_strings) parts.emplace_back("...");
   for (const double value : output.values) parts.push_back(number(value));
   if (parts.empty()) {
     if (seen.finite > 0) {
@@ -93,6 +113,38 @@ std::string format_plan(const PlanSummary& plan) {
                              "<<", kIndent);
 }
 
+std::string format_error(double share) { return fmt::format("{:.3g}%", 100 * share); }
+
+std::string format_output_losses(const QuantizeReport& report) {
+  if (report.outputs.empty()) return "";
+  std::vector<Row> rows;
+  for (const OutputLoss& output : report.outputs) {
+    rows.push_back({printable(output.name), format_error(output.error),
+                    fmt::format("largest {:.3g}", output.largest_error)});
+    if (output.same_top)
+      rows.back().push_back("same top class " + format_percent(*output.same_top));
+  }
+  const std::string samples = report.made_up ? "made-up inputs (--calibrate gives real ones)"
+                                             : format_count(report.info.measured_count, "sample");
+  return fmt::format("error on {}\n{}", samples, format_table(rows, "<><<", kIndent));
+}
+
+std::string format_worst_layers(const std::vector<LayerLoss>& layers) {
+  constexpr size_t kShown = 5;
+  std::vector<Row> rows;
+  size_t quantised = 0;
+  for (const LayerLoss& layer : layers) {
+    if (!layer.error || quantised == kShown) break;
+    quantised += layer.kept ? 0 : 1;
+    rows.push_back({format_error(*layer.error), printable(layer.operation), printable(layer.name)});
+    if (layer.kept) rows.back().emplace_back("kept in float");
+  }
+  if (rows.empty()) return "";
+  return "layers that lose most, each quantised alone (--keep or --keep-worst leaves them in "
+         "float)\n" +
+         format_table(rows, "><<<", kIndent);
+}
+
 }  // namespace
 
 std::string to_text(const RunReport& report) {
@@ -115,11 +167,11 @@ std::string to_text(const InspectReport& report) {
   for (const auto& [name, count] : report.operators) {
     operators.push_back({printable(name), format_count(count)});
   }
-  return fmt::format("{}: {}{}\n\ninputs\n{}\noutputs\n{}\noperators\n{}\nweights\n{}{}",
+  return fmt::format("{}: {}{}\n\ninputs\n{}\noutputs\n{}{}\noperators\n{}\nweights\n{}{}",
                      printable(report.model), report.format,
                      report.producer.empty() ? "" : ", from " + printable(report.producer),
                      format_ports(report.inputs), format_ports(report.outputs),
-                     format_table(operators, "<>", kIndent),
+                     format_contents(report), format_table(operators, "<>", kIndent),
                      format_table({{"parameters", format_count(report.parameters)},
                                    {"memory", format_bytes(report.weight_bytes)}},
                                   "<<", kIndent),
@@ -183,6 +235,28 @@ std::string to_text(const ProfileReport& report) {
                         printable(*report.trace));
   }
   return text;
+}
+
+std::string to_text(const QuantizeReport& report) {
+  const QuantizationInfo& info = report.info;
+  const auto ratio = [](uint64_t a, uint64_t b) {
+    return static_cast<double>(a) / static_cast<double>(std::max<uint64_t>(b, 1));
+  };
+  std::vector<Row> rows = {{"size", format_bytes(info.original_bytes), "->",
+                            format_bytes(info.quantized_bytes),
+                            format_percent(ratio(info.quantized_bytes, info.original_bytes))}};
+  if (info.measured_count > 0) {
+    rows.push_back({"time", format_time(QuantizeReport::milliseconds(info.original_ns)), "->",
+                    format_time(QuantizeReport::milliseconds(info.quantized_ns)),
+                    fmt::format("{:.2f}x the speed; {}", ratio(info.original_ns, info.quantized_ns),
+                                format_machine(report.setup))});
+  }
+  return fmt::format("{} -> {}: {} of {} in {}\n", printable(report.setup.model),
+                     printable(report.output),
+                     std::ranges::count(report.layers, false, &LayerLoss::kept),
+                     format_count(report.layers.size(), "layer"), report.mode) +
+         format_table(rows, "<><><", kIndent) + format_output_losses(report) +
+         format_worst_layers(report.layers);
 }
 
 }  // namespace rushlight::cli

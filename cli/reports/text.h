@@ -11,5 +11,6 @@ std::string to_text(const InspectReport& report);
 std::string to_text(const CheckReport& report);
 std::string to_text(const BenchReport& report);
 std::string to_text(const ProfileReport& report);
+std::string to_text(const QuantizeReport& report);
 
 }  // namespace rushlight::cli

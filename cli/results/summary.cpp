@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "common/text.h"
-
 namespace rushlight::cli {
 
 OutputSummary summarise(const NamedTensor& output) {
@@ -14,9 +12,9 @@ OutputSummary summarise(const NamedTensor& output) {
   if (summary.signature.dtype == RUSH_STRING) {
     const std::vector<std::string_view> texts = output.tensor.as_strings();
     for (size_t index = 0; index < std::min(texts.size(), kMostListed); ++index) {
-      summary.strings.push_back(quote(texts[index]));
+      summary.strings.emplace_back(texts[index]);
     }
-    if (texts.size() > kMostListed) summary.strings.emplace_back("...");
+    summary.has_more_strings = texts.size() > kMostListed;
     return summary;
   }
   const Numbers numbers(output.tensor);

@@ -11,7 +11,8 @@ struct OutputSummary {
   Signature signature;
   Statistics statistics;
   std::vector<double> values;        // all of them, where they are few
-  std::vector<std::string> strings;  // the first few, and then "..."; ready to be shown
+  std::vector<std::string> strings;  // the first few
+  bool has_more_strings = false;
 };
 
 OutputSummary summarise(const NamedTensor& output);

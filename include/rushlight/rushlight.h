@@ -57,7 +57,8 @@ RUSH_API const char* rush_last_error(void);
 /* These strings are static. */
 RUSH_API const char* rush_version(void);    /* "0.1.0" */
 RUSH_API const char* rush_build_type(void); /* "Release", "Debug", ... */
-/* The kernels that models get by default on this processor: "avx2", "neon" or "portable". */
+/* The kernels that models get by default on this processor: "avx512_vnni", "avx_vnni", "avx2",
+ * "neon_i8mm", "neon_dot", "neon" or "portable". */
 RUSH_API const char* rush_instruction_set(void);
 
 /* ---- Values ---- */
@@ -155,11 +156,15 @@ RUSH_API rush_status rush_value_new_bool(int flag, rush_value** value);
 RUSH_API rush_status rush_value_new_int(int64_t number, rush_value** value);
 RUSH_API rush_status rush_value_new_float(double number, rush_value** value);
 RUSH_API rush_status rush_value_new_string(const char* text, size_t size, rush_value** value);
-/* Containers take references of their own to the items. A dict keeps its order. */
+/* Containers take references of their own to the items, and nest at most 64 deep. A dict keeps its
+ * order. */
 RUSH_API rush_status rush_value_new_list(rush_value* const* items, size_t count,
                                          rush_value** value);
 RUSH_API rush_status rush_value_new_tuple(rush_value* const* items, size_t count,
                                           rush_value** value);
+/* A tuple whose items also have names, which are copied. */
+RUSH_API rush_status rush_value_new_named_tuple(const char* const* names, rush_value* const* items,
+                                                size_t count, rush_value** value);
 RUSH_API rush_status rush_value_new_dict(rush_value* const* keys, rush_value* const* items,
                                          size_t count, rush_value** value);
 
@@ -180,6 +185,9 @@ RUSH_API rush_status rush_value_get_float(const rush_value* value, double* numbe
 RUSH_API size_t rush_value_item_count(const rush_value* value);
 RUSH_API rush_status rush_value_get_item(const rush_value* value, size_t index, rush_value** item);
 RUSH_API rush_status rush_value_get_key(const rush_value* dict, size_t index, rush_value** key);
+/* The name of an item of a named tuple, which lives as long as the value; NULL for anything else.
+ */
+RUSH_API const char* rush_value_field_name(const rush_value* tuple, size_t index);
 
 /* Reads NumPy's formats, told by content: .npy gives a tensor, .npz a dict of named tensors. */
 RUSH_API rush_status rush_value_load(const char* path, rush_value** value);
@@ -205,7 +213,7 @@ typedef struct rush_model_options {
   /* What messages call the model. NULL takes the path. */
   const char* name;
   /* Unless the count is 0, these values take the place of the model's outputs. Any name in the
-   * main graph will do. What they do not need is not loaded, inputs included. */
+   * main graph will do. What they do not need is not loaded, inputs included. For ONNX alone. */
   const char* const* outputs;
   size_t output_count;
   /* Unless NULL, it is asked during the load for whatever the model keeps in other files, and none
@@ -216,6 +224,9 @@ typedef struct rush_model_options {
   void* read_weights_context;
   /* For random operators that have no seed in the file. 0 takes a new one at each load. */
   uint64_t seed;
+  /* NULL or "fp32", or "fp16" to multiply in half precision where the processor can (Armv8.2).
+   * rush_model_info tells which is in use. */
+  const char* precision;
 } rush_model_options;
 
 /* The format is told by content. `options` may be NULL. The file is mapped while it is read and
@@ -226,7 +237,7 @@ RUSH_API rush_status rush_model_load_memory(const void* bytes, size_t size,
                                             const rush_model_options* options, rush_model** model);
 RUSH_API void rush_model_release(rush_model* model);
 
-/* Pointers in the three structs below live as long as the model. */
+/* Pointers in the four structs below live as long as the model. */
 typedef struct rush_model_info {
   size_t struct_size;
   const char* format;   /* "ONNX opset 17" */
@@ -238,20 +249,37 @@ typedef struct rush_model_info {
   size_t operator_count;    /* distinct operators, for rush_model_get_operator */
   uint64_t parameter_count; /* elements of the file's floating-point weights */
   uint64_t weight_bytes;    /* held in memory after packing */
+  size_t method_count;
+  size_t warning_count;
+  const char* precision; /* in use: "fp32" or "fp16" */
 } rush_model_info;
 
-/* An input or an output, as the model declares it. */
+/* An input or an output, as the model declares it. Of a PyTorch model, these are the parameters and
+ * the results of "forward". */
 typedef struct rush_port {
   size_t struct_size;
   const char* name;
-  rush_dtype dtype;
+  rush_dtype dtype;             /* RUSH_DTYPE_UNKNOWN where the file does not say */
   int64_t rank;                 /* -1 where the file does not say */
   const int64_t* shape;         /* -1 where a dimension is free */
   const char* const* dim_names; /* a free dimension's name ("height"), otherwise "" */
   /* Nonzero for a list of such tensors, and for a value that may be none. */
   int32_t sequence;
   int32_t optional;
+  /* Empty for what the fields above describe. A PyTorch model may take and give anything else, and
+   * this is then its annotation: "int", "Dict[str, Tensor]". */
+  const char* type;
+  /* Nonzero for an input that may be left out, as the model has a value of its own for it. */
+  int32_t has_default;
 } rush_port;
+
+/* What rush_session_call can call. An ONNX or torch.export model has "forward" alone. */
+typedef struct rush_method {
+  size_t struct_size;
+  const char* name;
+  const char* signature; /* for people: "(x: Tensor, sr: int = 16000) -> Tensor" */
+  size_t input_count;    /* for rush_model_get_method_input */
+} rush_method;
 
 /* One of the file's operators, by the file's own name. The most used comes first. */
 typedef struct rush_operator_use {
@@ -262,9 +290,24 @@ typedef struct rush_operator_use {
 
 RUSH_API rush_status rush_model_get_info(const rush_model* model, rush_model_info* info);
 RUSH_API rush_status rush_model_get_input(const rush_model* model, size_t index, rush_port* port);
+/* The same, but with the dtype and shape that a PyTorch model was traced or exported with, where
+ * the file has them. They are known to work, and others may. */
+RUSH_API rush_status rush_model_get_example_input(const rush_model* model, size_t index,
+                                                  rush_port* port);
 RUSH_API rush_status rush_model_get_output(const rush_model* model, size_t index, rush_port* port);
 RUSH_API rush_status rush_model_get_operator(const rush_model* model, size_t index,
                                              rush_operator_use* use);
+RUSH_API rush_status rush_model_get_method(const rush_model* model, size_t index,
+                                           rush_method* method);
+RUSH_API rush_status rush_model_get_method_input(const rush_model* model, size_t method,
+                                                 size_t index, rush_port* port);
+/* What is doubtful about the file, such as that it was saved in training mode: show it to whoever
+ * supplies the model. The text lives as long as the model. */
+RUSH_API rush_status rush_model_get_warning(const rush_model* model, size_t index,
+                                            const char** warning);
+/* The extra files that were saved with a PyTorch model, as a dict of names and contents. Both are
+ * strings, and a content may be any bytes. It is empty for other models. */
+RUSH_API rush_status rush_model_get_extra_files(const rush_model* model, rush_value** files);
 /* What the file says about itself, as a dict: the strings "producer_name", "producer_version",
  * "graph_name", "domain", "description" and "graph_description", the int "version", and
  * "properties", a dict of the file's own keys and strings. The text is unchecked. */
@@ -273,15 +316,16 @@ RUSH_API rush_status rush_model_get_metadata(const rush_model* model, rush_value
 /* ---- Sessions ---- */
 
 /* A model's working memory, plans and bindings. Use it from one thread at a time; make several
- * to run one model on several threads. */
+ * to run one model on several threads. It also holds the state of a PyTorch module, which begins
+ * as the file has it, and is changed by each run or call that succeeds. */
 typedef struct rush_session rush_session;
 
 RUSH_API rush_status rush_session_create(const rush_model* model, rush_session** session);
 RUSH_API void rush_session_release(rush_session* session);
 
 /* A binding holds a reference to the value and lasts until it is replaced; NULL removes it. Each
- * run reads a bound input's memory afresh and never writes it. A bool, int or float serves as a
- * tensor of one element. */
+ * run reads a bound input's memory afresh and never writes it. Where the input has a dtype, a
+ * bool, int or float serves as a tensor of one element. */
 RUSH_API rush_status rush_session_bind_input(rush_session* session, const char* name,
                                              rush_value* value);
 /* Each run writes the output into this tensor, which must have the output's type and shape (see
@@ -310,12 +354,15 @@ RUSH_API rush_status rush_session_run(rush_session* session);
 RUSH_API rush_status rush_session_get_output(const rush_session* session, size_t index,
                                              rush_value** value);
 
-/* Calls the model as its PyTorch module would be called. `method` is NULL or "forward" for a model
- * that has no others. `arguments` is a tuple or list, `keywords` a dict; either may be NULL. One
+/* Calls the model as its PyTorch module would be called. NULL for `method` is "forward".
+ * `arguments` is a tuple or list, `keywords` a dict; either may be NULL. Of an ONNX model, one
  * output comes back as itself, several as a tuple. Bindings are neither used nor changed. */
 RUSH_API rush_status rush_session_call(rush_session* session, const char* method,
                                        rush_value* arguments, rush_value* keywords,
                                        rush_value** result);
+/* Returns a PyTorch module's state to what its file has. Unlike a new session, this one keeps its
+ * plans and its bindings, those that are fed back included. */
+RUSH_API rush_status rush_session_reset_state(rush_session* session);
 
 /* ---- Plans and profiles ---- */
 
@@ -347,7 +394,7 @@ typedef struct rush_step_info {
 RUSH_API rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info);
 RUSH_API rush_status rush_session_get_step(const rush_session* session, size_t index,
                                            rush_step_info* step);
-/* Like rush_model_get_output, but with every dimension known. */
+/* Like rush_model_get_output, but with a tensor's dtype and every dimension known. */
 RUSH_API rush_status rush_session_get_output_port(const rush_session* session, size_t index,
                                                   rush_port* port);
 /* While on, runs record the time of each step. */
@@ -368,8 +415,8 @@ typedef struct rush_check rush_check;
 RUSH_API rush_status rush_check_model(const rush_model* model, const rush_model* reference,
                                       const rush_value* inputs, double tolerance,
                                       rush_check** check);
-/* Compares two tensors, lists of them or nones in the same way; their types of number may differ.
- * It gives one finding, an agreement or a difference, with no names. */
+/* Compares two values in the same way, item by item; their types of number may differ. It gives one
+ * finding, an agreement or a difference, with no names. */
 RUSH_API rush_status rush_check_value(const rush_value* value, const rush_value* expected,
                                       double tolerance, rush_check** check);
 RUSH_API void rush_check_release(rush_check* check);
@@ -403,7 +450,7 @@ typedef struct rush_finding {
   uint64_t element_count;
   uint64_t wrong_count; /* past the tolerance, or NaN */
   /* The element with the largest error, of the wrong ones if there are any; or the first NaN. In a
-   * list, the index begins with the item's. */
+   * list, tuple or dict, the index begins with the item's. */
   size_t rank;
   const int64_t* index;
   double actual;
@@ -414,6 +461,96 @@ typedef struct rush_finding {
 RUSH_API rush_status rush_check_get_info(const rush_check* check, rush_check_info* info);
 RUSH_API rush_status rush_check_get_finding(const rush_check* check, size_t index,
                                             rush_finding* finding);
+
+/* ---- Quantising ---- */
+
+typedef enum rush_quantize_mode {
+  RUSH_QUANTIZE_INT8 = 0,         /* weights and activations, calibrated on samples */
+  RUSH_QUANTIZE_DYNAMIC_INT8 = 1, /* matrix products, whose inputs are quantised in each run */
+  RUSH_QUANTIZE_INT4 = 2,         /* matrix products' weights, in blocks */
+  RUSH_QUANTIZE_FLOAT16 = 3       /* weights, as they are stored */
+} rush_quantize_mode;
+
+/* Both callbacks are called on the caller's thread. A status other than RUSH_OK ends the work. */
+typedef struct rush_quantize_options {
+  size_t struct_size;
+  rush_quantize_mode mode;
+  int32_t threads; /* as in rush_model_options */
+  /* Typical inputs. RUSH_QUANTIZE_INT8 needs some; without any, no other mode is measured. */
+  size_t sample_count;
+  /* Hands over a reference to one sample: a dict of inputs by name, a tuple of them in order, or
+   * the first input itself. Each may be asked for several times, and must not change. */
+  rush_status (*read_sample)(void* context, size_t index, rush_value** sample);
+  /* NULL, or what messages call each sample. */
+  const char* const* sample_names;
+  /* May be NULL. `stage` is for people: "calibrating". */
+  rush_status (*progress)(void* context, const char* stage, size_t done, size_t total);
+  void* context;
+  /* Layers that stay in float: by name, in which * stands for any text, and so many of the others
+   * as lose most. */
+  const char* const* keep;
+  size_t keep_count;
+  size_t keep_worst;
+  /* How many 4-bit weights share a scale: a power of two from 16 to 256. 0 takes 32. */
+  int32_t block_size;
+  /* Nonzero gives int8 weights 7 bits, for runtimes that saturate on x86 without VNNI. */
+  int32_t reduce_range;
+  /* Nonzero puts the weights in the destination's path plus ".data", as is done past 2 GB. */
+  int32_t external_data;
+  /* Nonzero saves the run for each layer that finds its error. */
+  int32_t skip_ranking;
+} rush_quantize_options;
+
+/* What quantising did. Immutable. */
+typedef struct rush_quantization rush_quantization;
+
+/* Reads a model in any format that holds a static graph, and writes a smaller one as ONNX. That
+ * appears whole or not at all, and is refused if it is one of the model's own files. */
+RUSH_API rush_status rush_quantize(const char* source, const char* destination,
+                                   const rush_quantize_options* options,
+                                   rush_quantization** report);
+RUSH_API void rush_quantization_release(rush_quantization* report);
+
+/* Pointers in the structs below live as long as the report. */
+typedef struct rush_quantization_info {
+  size_t struct_size;
+  uint64_t original_bytes; /* weight files included */
+  uint64_t quantized_bytes;
+  size_t measured_count; /* the samples that the outputs were compared on: up to 32 */
+  uint64_t original_ns;  /* of a warm run; 0 without samples */
+  uint64_t quantized_ns;
+  size_t output_count; /* 0 without samples */
+  size_t layer_count;
+  size_t warning_count;
+} rush_quantization_info;
+
+typedef struct rush_quantized_output {
+  size_t struct_size;
+  const char* name;
+  double error;         /* the difference's root mean square, over that of the original's output */
+  double largest_error; /* of one element */
+  /* Of a matrix, the share of rows whose largest element keeps its place; otherwise negative. */
+  double same_top;
+} rush_quantized_output;
+
+/* Those that lose most come first. */
+typedef struct rush_quantized_layer {
+  size_t struct_size;
+  const char* name;
+  const char* operation;
+  uint64_t weight_count;
+  double error; /* the outputs', when it alone is quantised; negative if that was not measured */
+  int32_t kept; /* nonzero if it stays in float */
+} rush_quantized_layer;
+
+RUSH_API rush_status rush_quantization_get_info(const rush_quantization* report,
+                                                rush_quantization_info* info);
+RUSH_API rush_status rush_quantization_get_output(const rush_quantization* report, size_t index,
+                                                  rush_quantized_output* output);
+RUSH_API rush_status rush_quantization_get_layer(const rush_quantization* report, size_t index,
+                                                 rush_quantized_layer* layer);
+RUSH_API rush_status rush_quantization_get_warning(const rush_quantization* report, size_t index,
+                                                   const char** warning);
 
 #ifdef __cplusplus
 }

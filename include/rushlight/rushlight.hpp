@@ -152,6 +152,7 @@ struct Release {
   void operator()(rush_model* model) const noexcept { rush_model_release(model); }
   void operator()(rush_session* session) const noexcept { rush_session_release(session); }
   void operator()(rush_check* check) const noexcept { rush_check_release(check); }
+  void operator()(rush_quantization* report) const noexcept { rush_quantization_release(report); }
 };
 
 }  // namespace detail
@@ -228,6 +229,12 @@ class Value {
   }
   static Value tuple(const std::vector<Value>& items) {
     return make(rush_value_new_tuple, handles(items).data(), items.size());
+  }
+  static Value named_tuple(const std::vector<std::pair<std::string, Value>>& fields) {
+    const size_t count = fields.size();
+    const auto names = detail::collect(count, [&](size_t i) { return fields[i].first.c_str(); });
+    const auto items = detail::collect(count, [&](size_t i) { return fields[i].second.get(); });
+    return make(rush_value_new_named_tuple, names.data(), items.data(), count);
   }
   static Value dict(const std::vector<std::pair<Value, Value>>& entries) {
     const size_t count = entries.size();
@@ -316,7 +323,10 @@ class Value {
   }
   Value item(size_t index) const { return make(rush_value_get_item, handle_, index); }
   Value key(size_t index) const { return make(rush_value_get_key, handle_, index); }
+  // Empty unless it is a named tuple.
+  CString field_name(size_t index) const& { return rush_value_field_name(handle_, index); }
 
+  void field_name(size_t index) const&& = delete;
   void tensor() const&& = delete;
   void shape() const&& = delete;
   void strides() const&& = delete;
@@ -349,7 +359,9 @@ struct Port {
         shape(std::span(port.shape, has_shape ? static_cast<size_t>(port.rank) : 0)),
         dim_names(port.dim_names, shape.size()),
         sequence(port.sequence != 0),
-        optional(port.optional != 0) {}
+        optional(port.optional != 0),
+        type(port.type),
+        has_default(port.has_default != 0) {}
 
   CString name;
   rush_dtype dtype;
@@ -358,6 +370,15 @@ struct Port {
   std::span<const char* const> dim_names;  // a free dimension's name, otherwise ""
   bool sequence;                           // a list of such tensors
   bool optional;                           // it may be None
+  CString type;      // empty unless it is more than those can say: "int", "Dict[str, Tensor]"
+  bool has_default;  // it may be left out
+};
+
+// What Session::call can call. It borrows from the Model that gave it.
+struct Method {
+  CString name;
+  CString signature;  // for people: "(x: Tensor, sr: int = 16000) -> Tensor"
+  std::vector<Port> inputs;
 };
 
 using ModelInfo = rush_model_info;
@@ -366,6 +387,9 @@ using PlanInfo = rush_plan_info;
 using StepInfo = rush_step_info;
 using CheckInfo = rush_check_info;
 using Finding = rush_finding;
+using QuantizationInfo = rush_quantization_info;
+using QuantizedOutput = rush_quantized_output;
+using QuantizedLayer = rush_quantized_layer;
 
 // Fills `target` from `offset` on in the file that the model calls `file`. What it throws ends the
 // load, and reaches the load's caller.
@@ -383,6 +407,7 @@ struct ModelOptions {
   std::vector<std::string> outputs{};
   ReadWeights read_weights{};
   uint64_t seed = 0;
+  std::string precision{};
   // NOLINTEND(readability-redundant-member-init)
 };
 
@@ -408,6 +433,7 @@ void load_with(const ModelOptions& options, const Load& load) {
   raw.outputs = outputs.data();
   raw.output_count = outputs.size();
   raw.seed = options.seed;
+  raw.precision = or_null(options.precision);
   if (options.read_weights) {
     raw.read_weights_context = &reader;
     raw.read_weights = [](void* context, const char* file, uint64_t offset, void* target,
@@ -457,6 +483,10 @@ class Model {
   Port input(size_t index) const& {
     return Port(detail::query<rush_port>(rush_model_get_input, get(), index));
   }
+  // With the dtype and shape that it was traced with; see rush_model_get_example_input.
+  Port example_input(size_t index) const& {
+    return Port(detail::query<rush_port>(rush_model_get_example_input, get(), index));
+  }
   Port output(size_t index) const& {
     return Port(detail::query<rush_port>(rush_model_get_output, get(), index));
   }
@@ -472,16 +502,40 @@ class Model {
       return detail::query<OperatorUse>(rush_model_get_operator, get(), index);
     });
   }
+  Method method(size_t index) const& {
+    const auto found = detail::query<rush_method>(rush_model_get_method, get(), index);
+    return {
+        found.name, found.signature, detail::collect(found.input_count, [&](size_t input) {
+          return Port(detail::query<rush_port>(rush_model_get_method_input, get(), index, input));
+        })};
+  }
+  std::vector<Method> methods() const& {
+    return detail::collect(info().method_count, [&](size_t index) { return method(index); });
+  }
+  // What is doubtful about the file; see rush_model_get_warning.
+  std::vector<CString> warnings() const& {
+    return detail::collect(info().warning_count, [&](size_t index) {
+      return CString(detail::receive<const char*>(rush_model_get_warning, get(), index));
+    });
+  }
+  // A dict of names and contents; see rush_model_get_extra_files.
+  Value extra_files() const {
+    return Value::adopt(detail::receive<rush_value*>(rush_model_get_extra_files, get()));
+  }
   // A dict; see rush_model_get_metadata.
   Value metadata() const {
     return Value::adopt(detail::receive<rush_value*>(rush_model_get_metadata, get()));
   }
 
   void input(size_t index) const&& = delete;
+  void example_input(size_t index) const&& = delete;
   void output(size_t index) const&& = delete;
   void inputs() const&& = delete;
   void outputs() const&& = delete;
   void operators() const&& = delete;
+  void method(size_t index) const&& = delete;
+  void methods() const&& = delete;
+  void warnings() const&& = delete;
 
  private:
   explicit Model(rush_model* handle) noexcept : handle_(handle) {}
@@ -489,8 +543,8 @@ class Model {
   std::unique_ptr<rush_model, detail::Release> handle_;
 };
 
-// A model's working memory, plans and bindings. Use it from one thread at a time. Binding a tensor
-// allocates nothing, and neither does a warm run; see rush_session_run.
+// A model's working memory, plans, bindings and state. Use it from one thread at a time. Binding a
+// tensor allocates nothing, and neither does a warm run; see rush_session_run.
 class Session {
  public:
   explicit Session(const Model& model)
@@ -532,6 +586,8 @@ class Session {
     return Value::adopt(detail::receive<rush_value*>(rush_session_call, get(), method.c_str(),
                                                      arguments.get(), keywords.get()));
   }
+  // Returns a PyTorch module's state to what its file has.
+  void reset_state() { check(rush_session_reset_state(get())); }
 
   // Plans for the bound inputs without running. The queries below describe the plan last prepared
   // or run, and what they borrow lives until the session next prepares or runs.
@@ -578,6 +634,121 @@ class Check {
 
   std::unique_ptr<rush_check, detail::Release> handle_;
 };
+
+// See rush_quantize_options. What a callback throws ends the work, and reaches quantize's caller.
+struct QuantizeOptions {
+  // NOLINTBEGIN(readability-redundant-member-init): as in ModelOptions.
+  rush_quantize_mode mode = RUSH_QUANTIZE_INT8;
+  int32_t threads = 0;
+  size_t sample_count = 0;
+  std::function<Value(size_t index)> read_sample{};
+  std::vector<std::string> sample_names{};  // none, or one for each
+  std::function<void(std::string_view stage, size_t done, size_t total)> progress{};
+  std::vector<std::string> keep{};
+  size_t keep_worst = 0;
+  int32_t block_size = 0;
+  bool reduce_range = false;
+  bool external_data = false;
+  bool skip_ranking = false;
+  // NOLINTEND(readability-redundant-member-init)
+};
+
+// What quantize did. All that its queries return is borrowed from it.
+class Quantization {
+ public:
+  // Takes over the caller's handle.
+  static Quantization adopt(rush_quantization* handle) noexcept { return Quantization(handle); }
+  rush_quantization* get() const noexcept { return handle_.get(); }
+
+  QuantizationInfo info() const {
+    return detail::query<QuantizationInfo>(rush_quantization_get_info, get());
+  }
+  std::vector<QuantizedOutput> outputs() const& {
+    return detail::collect(info().output_count, [&](size_t index) {
+      return detail::query<QuantizedOutput>(rush_quantization_get_output, get(), index);
+    });
+  }
+  // Those that lose most come first.
+  std::vector<QuantizedLayer> layers() const& {
+    return detail::collect(info().layer_count, [&](size_t index) {
+      return detail::query<QuantizedLayer>(rush_quantization_get_layer, get(), index);
+    });
+  }
+  std::vector<CString> warnings() const& {
+    return detail::collect(info().warning_count, [&](size_t index) {
+      return CString(detail::receive<const char*>(rush_quantization_get_warning, get(), index));
+    });
+  }
+
+  void outputs() const&& = delete;
+  void layers() const&& = delete;
+  void warnings() const&& = delete;
+
+ private:
+  explicit Quantization(rush_quantization* handle) noexcept : handle_(handle) {}
+
+  std::unique_ptr<rush_quantization, detail::Release> handle_;
+};
+
+namespace detail {
+
+// The callbacks of QuantizeOptions, as C takes them.
+struct QuantizeCallbacks {
+  template <class Call>
+  static rush_status guard(void* context, const Call& call) {
+    auto& self = *static_cast<QuantizeCallbacks*>(context);
+    try {
+      call(*self.options);
+      return RUSH_OK;
+    } catch (...) {
+      self.failure = std::current_exception();
+      return RUSH_CANCELLED;
+    }
+  }
+  static rush_status read_sample(void* context, size_t index, rush_value** sample) {
+    return guard(context, [&](const auto& given) { *sample = given.read_sample(index).release(); });
+  }
+  static rush_status progress(void* context, const char* stage, size_t done, size_t total) {
+    return guard(context, [&](const auto& given) { given.progress(stage, done, total); });
+  }
+
+  const QuantizeOptions* options;
+  std::exception_ptr failure;
+};
+
+}  // namespace detail
+
+// Writes a smaller ONNX file of the model at `source`; see rush_quantize.
+inline Quantization quantize(CString source, CString destination, const QuantizeOptions& options) {
+  if (!options.sample_names.empty() && options.sample_names.size() != options.sample_count) {
+    throw Error(RUSH_BAD_INPUT, "quantize: give a name for each sample, or for none.");
+  }
+  detail::QuantizeCallbacks callbacks{&options, nullptr};
+  const std::vector<const char*> names = detail::c_strings(options.sample_names);
+  const std::vector<const char*> keep = detail::c_strings(options.keep);
+  auto raw = detail::sized<rush_quantize_options>();
+  raw.mode = options.mode;
+  raw.threads = options.threads;
+  raw.sample_count = options.sample_count;
+  raw.read_sample = options.read_sample ? detail::QuantizeCallbacks::read_sample : nullptr;
+  raw.sample_names = names.empty() ? nullptr : names.data();
+  raw.progress = options.progress ? detail::QuantizeCallbacks::progress : nullptr;
+  raw.context = &callbacks;
+  raw.keep = keep.data();
+  raw.keep_count = keep.size();
+  raw.keep_worst = options.keep_worst;
+  raw.block_size = options.block_size;
+  raw.reduce_range = options.reduce_range ? 1 : 0;
+  raw.external_data = options.external_data ? 1 : 0;
+  raw.skip_ranking = options.skip_ranking ? 1 : 0;
+  rush_quantization* report = nullptr;
+  const rush_status status = rush_quantize(source.c_str(), destination.c_str(), &raw, &report);
+  if (status != RUSH_OK && callbacks.failure) {
+    std::rethrow_exception(callbacks.failure);
+  }
+  check(status);
+  return Quantization::adopt(report);
+}
 
 }  // namespace rushlight
 

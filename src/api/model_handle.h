@@ -1,17 +1,57 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "api/handles.h"
 #include "runtime/model.h"
 
+namespace rush::script {
+class ScriptModel;
+}
+
+namespace rush::api {
+
+// Ports, with their dimensions' names as C wants them.
+class PortList {
+ public:
+  explicit PortList(std::vector<Port> ports = {});
+  PortList(PortList&&) = default;
+  PortList& operator=(PortList&&) = default;
+  PortList(const PortList&) = delete;
+  PortList& operator=(const PortList&) = delete;
+  ~PortList() = default;
+
+  size_t size() const { return ports_.size(); }
+  // `role` is "input" or "output".
+  rush_port describe(size_t index, const char* role) const;
+
+ private:
+  std::vector<Port> ports_;
+  std::vector<std::vector<const char*>> dim_names_;
+};
+
+struct MethodEntry {
+  std::string name;
+  std::string signature;
+  PortList inputs;
+};
+
+}  // namespace rush::api
+
 // NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
 struct rush_model {
-  std::shared_ptr<const rush::Model> model;
+  rush_model(std::shared_ptr<const rush::Model> graph, rush::ValuePtr file_metadata);
+  explicit rush_model(const std::shared_ptr<const rush::script::ScriptModel>& script);
+
+  std::shared_ptr<const rush::Runnable> model;
   rush::ValuePtr metadata;
-  // Each port's dimension names as C wants them.
-  std::vector<std::vector<const char*>> input_dim_names;
-  std::vector<std::vector<const char*>> output_dim_names;
+  rush::ValuePtr extra_files = rush::make_value(rush::Dict{});
+  rush::api::PortList inputs{model->inputs()};
+  rush::api::PortList example_inputs{model->inputs()};
+  rush::api::PortList outputs{model->outputs()};
+  std::vector<rush::api::MethodEntry> methods;
+  std::vector<std::string> warnings;
 };
 // NOLINTEND(readability-identifier-naming)

@@ -1,7 +1,9 @@
 #include <utility>
 
 #include "api/model_handle.h"
+#include "formats/identify.h"
 #include "formats/read_model.h"
+#include "script/model.h"
 
 namespace rush::api {
 namespace {
@@ -30,6 +32,13 @@ formats::ReadOptions reading_options(const rush_model_options& theirs) {
   return options;
 }
 
+bool asks_for_half_precision(const char* precision) {
+  const std::string_view name = precision != nullptr ? precision : "fp32";
+  if (name != "fp32" && name != "fp16")
+    fail(ErrorKind::kBadInput, R"(precision {} is unknown. Use "fp32" or "fp16".)", quote(name));
+  return name == "fp16";
+}
+
 ModelOptions running_options(const rush_model_options& theirs, std::string_view fallback_name) {
   if (theirs.device != nullptr && std::string_view(theirs.device) != "cpu") {
     fail(ErrorKind::kUnsupported, "device {} is not available. Use \"cpu\".", quote(theirs.device));
@@ -39,41 +48,27 @@ ModelOptions running_options(const rush_model_options& theirs, std::string_view 
       .threads = theirs.threads,
       .plain = theirs.plain != 0,
       .instruction_set = theirs.instruction_set != nullptr ? theirs.instruction_set : "",
-      .seed = theirs.seed};
-  Model::check(options);
+      .seed = theirs.seed,
+      .half_precision = asks_for_half_precision(theirs.precision)};
+  Engine::check(options);
   return options;
 }
 
-std::vector<std::vector<const char*>> dim_names_of(const std::vector<Port>& ports) {
-  std::vector<std::vector<const char*>> names;
-  for (const Port& port : ports) {
-    names.emplace_back();
-    for (const std::string& name : port.dim_names) names.back().push_back(name.c_str());
+// `file` and `path` are those that the bytes came from, if any.
+rush_model* load(Bytes bytes, const MappedFile* file, const std::string& path,
+                 const formats::ReadOptions& reading, const ModelOptions& running) {
+  if (script::is_pytorch_archive(bytes)) {
+    script::Module module = script::load_module(bytes, file);
+    if (!reading.outputs.empty()) {
+      fail(ErrorKind::kUnsupported,
+           "only an ONNX model's inner values can be made outputs, and this is a PyTorch model. "
+           "Select among its own outputs instead, or have the module return the value.");
+    }
+    return new rush_model(std::make_shared<const script::ScriptModel>(std::move(module), running));
   }
-  return names;
-}
-
-template <class Read>
-rush_model* load(const ModelOptions& options, const Read& read) {
-  auto handle = std::make_unique<rush_model>();
-  at_place(options.name, [&] {
-    formats::ModelFile file = read();
-    handle->model = std::make_shared<const Model>(std::move(file.graph), options);
-    handle->metadata = std::move(file.metadata);
-  });
-  handle->input_dim_names = dim_names_of(handle->model->graph().inputs);
-  handle->output_dim_names = dim_names_of(handle->model->graph().outputs);
-  return handle.release();
-}
-
-rush_port describe(const Port& port, const std::vector<const char*>& dim_names) {
-  return {.name = port.name.c_str(),
-          .dtype = static_cast<rush_dtype>(port.dtype),
-          .rank = port.has_shape ? std::ssize(port.shape) : -1,
-          .shape = port.shape.data(),
-          .dim_names = dim_names.data(),
-          .sequence = port.sequence ? 1 : 0,
-          .optional = port.optional ? 1 : 0};
+  formats::ModelFile content = formats::read_model(bytes, reading, file, path);
+  return new rush_model(std::make_shared<const Model>(std::move(content.graph), running),
+                        std::move(content.metadata));
 }
 
 }  // namespace
@@ -89,8 +84,12 @@ rush_status rush_model_load(const char* path, const rush_model_options* options,
     if (*require(path, "path") == '\0')
       fail(ErrorKind::kNotFound, "the model's path is empty. Give the path of its file.");
     const rush_model_options theirs = read_options(options);
-    *model = load(running_options(theirs, path),
-                  [&] { return formats::read_model_file(path, reading_options(theirs)); });
+    const ModelOptions running = running_options(theirs, path);
+    at_place(running.name, [&] {
+      formats::refuse_model_folder(path);
+      const MappedFile file(path);
+      *model = load(file.bytes(), &file, path, reading_options(theirs), running);
+    });
   });
 }
 
@@ -101,8 +100,9 @@ rush_status rush_model_load_memory(const void* bytes, size_t size,
     const Bytes content(static_cast<const std::byte*>(size > 0 ? require(bytes, "bytes") : bytes),
                         size);
     const rush_model_options theirs = read_options(options);
-    *model = load(running_options(theirs, "model in memory"),
-                  [&] { return formats::read_model(content, reading_options(theirs)); });
+    const ModelOptions running = running_options(theirs, "model in memory");
+    at_place(running.name,
+             [&] { *model = load(content, nullptr, "", reading_options(theirs), running); });
   });
 }
 
@@ -110,40 +110,79 @@ void rush_model_release(rush_model* model) { delete model; }
 
 rush_status rush_model_get_info(const rush_model* model, rush_model_info* info) {
   return guarded([&] {
-    const Model& loaded = *require(model, "model")->model;
-    const Provenance& provenance = loaded.graph().provenance;
+    const Runnable& loaded = *require(model, "model")->model;
+    const Provenance& provenance = loaded.provenance();
     write_struct(info, "info",
                  {.format = provenance.format.c_str(),
                   .producer = provenance.producer.c_str(),
                   .instruction_set = loaded.cpu().kernels.name,
                   .threads = loaded.pool().threads(),
-                  .input_count = loaded.graph().inputs.size(),
-                  .output_count = loaded.graph().outputs.size(),
+                  .input_count = loaded.inputs().size(),
+                  .output_count = loaded.outputs().size(),
                   .operator_count = provenance.operators.size(),
                   .parameter_count = provenance.parameter_count,
-                  .weight_bytes = loaded.weight_bytes()});
+                  .weight_bytes = loaded.weight_bytes(),
+                  .method_count = model->methods.size(),
+                  .warning_count = model->warnings.size(),
+                  .precision = loaded.cpu().half_precision ? "fp16" : "fp32"});
   });
 }
 
 rush_status rush_model_get_input(const rush_model* model, size_t index, rush_port* port) {
   return guarded([&] {
-    const Port& input = item_at(require(model, "model")->model->graph().inputs, index, "input");
-    write_struct(port, "port", describe(input, model->input_dim_names[index]));
+    write_struct(port, "port", require(model, "model")->inputs.describe(index, "input"));
+  });
+}
+
+rush_status rush_model_get_example_input(const rush_model* model, size_t index, rush_port* port) {
+  return guarded([&] {
+    write_struct(port, "port", require(model, "model")->example_inputs.describe(index, "input"));
   });
 }
 
 rush_status rush_model_get_output(const rush_model* model, size_t index, rush_port* port) {
   return guarded([&] {
-    const Port& output = item_at(require(model, "model")->model->graph().outputs, index, "output");
-    write_struct(port, "port", describe(output, model->output_dim_names[index]));
+    write_struct(port, "port", require(model, "model")->outputs.describe(index, "output"));
   });
 }
 
 rush_status rush_model_get_operator(const rush_model* model, size_t index, rush_operator_use* use) {
   return guarded([&] {
     const auto& entry =
-        item_at(require(model, "model")->model->graph().provenance.operators, index, "operator");
+        item_at(require(model, "model")->model->provenance().operators, index, "operator");
     write_struct(use, "use", {.name = entry.name.c_str(), .count = entry.count});
+  });
+}
+
+rush_status rush_model_get_method(const rush_model* model, size_t index, rush_method* method) {
+  return guarded([&] {
+    const MethodEntry& entry = item_at(require(model, "model")->methods, index, "method");
+    write_struct(method, "method",
+                 {.name = entry.name.c_str(),
+                  .signature = entry.signature.c_str(),
+                  .input_count = entry.inputs.size()});
+  });
+}
+
+rush_status rush_model_get_method_input(const rush_model* model, size_t method, size_t index,
+                                        rush_port* port) {
+  return guarded([&] {
+    const MethodEntry& entry = item_at(require(model, "model")->methods, method, "method");
+    write_struct(port, "port", entry.inputs.describe(index, "input"));
+  });
+}
+
+rush_status rush_model_get_warning(const rush_model* model, size_t index, const char** warning) {
+  return guarded([&] {
+    require(warning, "warning");
+    *warning = item_at(require(model, "model")->warnings, index, "warning").c_str();
+  });
+}
+
+rush_status rush_model_get_extra_files(const rush_model* model, rush_value** files) {
+  return guarded([&] {
+    require(files, "files");
+    *files = new_handle(require(model, "model")->extra_files);
   });
 }
 

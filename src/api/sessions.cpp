@@ -3,11 +3,12 @@
 
 #include "api/model_handle.h"
 #include "base/limits.h"
+#include "runtime/plan_cache.h"
 #include "runtime/session.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
 struct rush_session {
-  explicit rush_session(std::shared_ptr<const rush::Model> model) : session(std::move(model)) {}
+  explicit rush_session(std::shared_ptr<const rush::Runnable> model) : session(std::move(model)) {}
 
   rush::Session session;
   // The steps' shapes as text, made when first asked for.
@@ -126,6 +127,10 @@ rush_status rush_session_call(rush_session* session, const char* method, rush_va
   });
 }
 
+rush_status rush_session_reset_state(rush_session* session) {
+  return with_session(session, [](Session& s) { s.reset_state(); });
+}
+
 rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info) {
   return with_session(session, [&](const Session& s) {
     rush_plan_info totals{.step_count = s.trace().rows().size()};
@@ -160,16 +165,18 @@ rush_status rush_session_get_step(const rush_session* session, size_t index, rus
 rush_status rush_session_get_output_port(const rush_session* session, size_t index,
                                          rush_port* port) {
   return with_session(session, [&](const Session& s) {
-    const Dims& shape = s.output_type(index).shape;
-    const Port& output = s.model().graph().outputs[index];
+    const TensorType& type = s.output_type(index);
+    const Port& output = s.model().outputs()[index];
+    const bool is_tensor = !output.sequence && !output.optional && output.type.empty();
     write_struct(port, "port",
                  {.name = output.name.c_str(),
-                  .dtype = static_cast<rush_dtype>(output.dtype),
-                  .rank = output.sequence || output.optional ? -1 : std::ssize(shape),
-                  .shape = shape.data(),
+                  .dtype = static_cast<rush_dtype>(is_tensor ? type.dtype : output.dtype),
+                  .rank = is_tensor ? std::ssize(type.shape) : -1,
+                  .shape = type.shape.data(),
                   .dim_names = kNoDimNames.data(),
                   .sequence = output.sequence ? 1 : 0,
-                  .optional = output.optional ? 1 : 0});
+                  .optional = output.optional ? 1 : 0,
+                  .type = output.type.c_str()});
   });
 }
 

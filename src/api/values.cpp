@@ -12,6 +12,8 @@ namespace {
 
 // A stride this long could overflow an offset.
 constexpr int64_t kLongestReach = int64_t{1} << 52;
+// Lists, tuples and dicts within one another.
+constexpr int kDeepestValue = 64;
 
 TensorType checked_type(const rush_dtype& dtype, const int64_t* shape, size_t rank) {
   TensorType type{.dtype = dtype_from_c(dtype)};
@@ -78,9 +80,32 @@ struct Owner {
   void* context = nullptr;
 };
 
+std::span<const ValuePtr> items_of(const Value& value) {
+  if (const auto* list = value.as<List>()) return list->items;
+  if (const auto* tuple = value.as<Tuple>()) return tuple->items;
+  if (const auto* dict = value.as<Dict>()) return dict->items;
+  return {};
+}
+
+// `depth` containers hold the value. All that walks or frees values does so by recursion.
+void check_nesting(const Value& value, int depth) {
+  if (depth > kDeepestValue) {
+    fail(ErrorKind::kLimit, "lists, tuples and dicts nest more than {} deep. Flatten the value.",
+         kDeepestValue);
+  }
+  for (const ValuePtr& item : items_of(value)) check_nesting(*item, depth + 1);
+  if (const auto* dict = value.as<Dict>()) {
+    for (const ValuePtr& key : dict->keys) check_nesting(*key, depth + 1);
+  }
+}
+
+// For a new container to hold.
 std::vector<ValuePtr> values_of(rush_value* const* handles, size_t count, const char* name) {
   std::vector<ValuePtr> values(count);
-  for (size_t i = 0; i < count; ++i) values[i] = require(require(handles, name)[i], name)->value;
+  for (size_t i = 0; i < count; ++i) {
+    values[i] = require(require(handles, name)[i], name)->value;
+    check_nesting(*values[i], 1);
+  }
   return values;
 }
 
@@ -100,13 +125,6 @@ const T& content_of(const rush_value* handle, const char* wanted) {
          wanted);
   }
   return *value.as<T>();
-}
-
-std::span<const ValuePtr> items_of(const Value& value) {
-  if (const auto* list = value.as<List>()) return list->items;
-  if (const auto* tuple = value.as<Tuple>()) return tuple->items;
-  if (const auto* dict = value.as<Dict>()) return dict->items;
-  return {};
 }
 
 }  // namespace
@@ -190,6 +208,15 @@ rush_status rush_value_new_list(rush_value* const* items, size_t count, rush_val
 rush_status rush_value_new_tuple(rush_value* const* items, size_t count, rush_value** value) {
   return create(value, [&] { return Tuple{values_of(items, count, "items")}; });
 }
+rush_status rush_value_new_named_tuple(const char* const* names, rush_value* const* items,
+                                       size_t count, rush_value** value) {
+  return create(value, [&] {
+    Tuple tuple{values_of(items, count, "items")};
+    for (size_t i = 0; i < count; ++i)
+      tuple.names.emplace_back(require(require(names, "names")[i], "a field's name"));
+    return tuple;
+  });
+}
 rush_status rush_value_new_dict(rush_value* const* keys, rush_value* const* items, size_t count,
                                 rush_value** value) {
   return create(value, [&] {
@@ -262,4 +289,10 @@ rush_status rush_value_get_key(const rush_value* dict, size_t index, rush_value*
     require(key, "key");
     *key = new_handle(item_at(content_of<Dict>(dict, "a dict").keys, index, "key"));
   });
+}
+
+const char* rush_value_field_name(const rush_value* tuple, size_t index) {
+  const auto* content = tuple != nullptr ? tuple->value->as<Tuple>() : nullptr;
+  if (content == nullptr || index >= content->names.size()) return nullptr;
+  return content->names[index].c_str();
 }

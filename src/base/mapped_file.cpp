@@ -12,7 +12,6 @@
 
 #ifndef _WIN32
 #include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 namespace rush {
@@ -97,7 +96,9 @@ void MappedFile::release([[maybe_unused]] Bytes part) const {
 #ifndef _WIN32
   if (!mapped_ || part.empty()) return;
   const auto offset = static_cast<size_t>(part.data() - memory_.get());
-  const size_t lead = offset % sysconf(_SC_PAGESIZE);
+  // Touching one page may map its neighbours too, and with them pages that were released before.
+  constexpr size_t kMappedAtOnce = size_t{2} << 20U;
+  const size_t lead = offset % kMappedAtOnce;
   madvise(memory_.get() + offset - lead, part.size() + lead, MADV_DONTNEED);
 #endif
 }

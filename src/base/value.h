@@ -19,6 +19,7 @@ struct List {
 };
 struct Tuple {
   std::vector<ValuePtr> items;
+  std::vector<std::string> names;  // of a named tuple's fields
 };
 struct Dict {
   std::vector<ValuePtr> keys;

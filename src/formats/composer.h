@@ -24,10 +24,14 @@ class Composer {
 
   Composer(Graph& graph, Block& block, Origin origin)
       : graph_(graph), block_(block), origin_(std::move(origin)) {}
+  Composer(const Composer&) = default;
+  Composer& operator=(const Composer&) = delete;
+  virtual ~Composer() = default;
 
   Graph& graph() const { return graph_; }
   Block& block() const { return block_; }
   const Origin& origin() const { return origin_; }
+  Origin& origin() { return origin_; }
   // For the nodes of a branch or a body.
   Composer within(Block& inner) const { return {graph_, inner, origin_}; }
   ValueType type(ValueId value) const { return graph_.values[value]; }
@@ -45,7 +49,7 @@ class Composer {
                std::move(inputs), 1)[0];
   }
   // Adds a node whose outputs are already made.
-  void add_node(Node node);
+  virtual void add_node(Node node);
 
   // Constants.
   ValueId constant(Tensor tensor) { return graph_.add_constant(std::move(tensor)); }

@@ -2,72 +2,106 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <protozero/pbf_reader.hpp>
 #include <string>
 #include <string_view>
 
 #include "base/error.h"
+#include "formats/identify_archive.h"
+#include "formats/refusal.h"
 
 namespace rush::formats {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr size_t kHeadBytes = 1024;
 
 struct Signature {
   size_t offset;
   std::string_view magic;
-  ErrorKind kind;
-  std::string_view message;
+  Refusal refusal;
 };
 
-constexpr std::string_view kPicture =
-    "this is a picture, not a model. Give the model first, then its inputs.";
-constexpr std::string_view kArchive =
-    "this is a compressed archive, not a model. Unpack it, and load the .onnx file in it.";
-constexpr std::string_view kPickle =
-    "this is a Python pickle, as torch.save writes, which holds no network to run. Load it in "
-    "PyTorch and export the model with torch.onnx.export.";
+constexpr Refusal kPicture = {
+    ErrorKind::kNotAModel,
+    "this is a picture, not a model. Give the model first, then its inputs."};
 
 constexpr Signature kSignatures[] = {
-    {0, "\x89PNG", ErrorKind::kNotAModel, kPicture},
-    {0, "\xff\xd8\xff", ErrorKind::kNotAModel, kPicture},
-    {0, "\x93NUMPY", ErrorKind::kNotAModel,
-     "this is a NumPy array, not a model. Give the model first, then its inputs."},
-    {0, "\x1f\x8b", ErrorKind::kNotAModel, kArchive},
-    {0, "7z\xbc\xaf", ErrorKind::kNotAModel, kArchive},
-    {0, "\x80\x02", ErrorKind::kNotAModel, kPickle},
-    {0, "\x80\x03", ErrorKind::kNotAModel, kPickle},
-    {0, "\x80\x04", ErrorKind::kNotAModel, kPickle},
-    {0, "\x80\x05", ErrorKind::kNotAModel, kPickle},
-    {8, "{\"", ErrorKind::kNotAModel,
-     "this is a safetensors file, which holds weights but no network. Load it in PyTorch and "
-     "export the model with torch.onnx.export."},
-    {4, "TFL3", ErrorKind::kUnsupported,
-     "this is a LiteRT (TensorFlow Lite) model, which is not supported. Export the model to ONNX."},
-    {4, "ORTM", ErrorKind::kUnsupported,
-     "this is ONNX Runtime's own .ort format, which is not supported. Load the .onnx file it was "
-     "made from."},
-    {4, "ET12", ErrorKind::kUnsupported,
-     "this is an ExecuTorch program, which is not supported. Export the model with "
-     "torch.onnx.export."},
-    {4, "PTMF", ErrorKind::kUnsupported,
-     "this is a PyTorch Mobile flatbuffer, which is not supported. Export the model with "
-     "torch.onnx.export."},
-    {0, "GGUF", ErrorKind::kUnsupported,
-     "this is a GGUF file, which is not supported. Export the model to ONNX."},
-    {0, "\x89HDF", ErrorKind::kUnsupported,
-     "this is an HDF5 file, as Keras saves, which is not supported. Export the model to ONNX."},
+    {0, "\x89PNG", kPicture},
+    {0, "\xff\xd8\xff", kPicture},
+    {0,
+     "\x93NUMPY",
+     {ErrorKind::kNotAModel,
+      "this is a NumPy array, not a model. Give the model first, then its inputs."}},
+    {0, "\x1f\x8b", kCompressedArchive},
+    {0, "7z\xbc\xaf", kCompressedArchive},
+    {8,
+     "{\"",
+     {ErrorKind::kNotAModel,
+      "this is a safetensors file, which holds weights but no network. Load them into the model's "
+      "own class, and export it:",
+      "    model = MyNetwork()\n"
+      "    model.load_state_dict(safetensors.torch.load_file(path))"}},
+    {4,
+     "TFL3",
+     {ErrorKind::kUnsupported,
+      "this is a LiteRT (TensorFlow Lite, TFLite) model, which is not supported. Export the model "
+      "that it was converted from, to ONNX or from PyTorch:",
+      kOriginalModule}},
+    {4,
+     "ORTM",
+     {ErrorKind::kUnsupported,
+      "this is ONNX Runtime's own .ort format, which is not supported. Load the .onnx file it was "
+      "made from."}},
+    {4,
+     "ET12",
+     {ErrorKind::kUnsupported,
+      "this is an ExecuTorch program, which is not supported. Export the model that it was made "
+      "from:",
+      kOriginalModule}},
+    {4,
+     "PTMF",
+     {ErrorKind::kUnsupported,
+      "this is a PyTorch Mobile flatbuffer, which is not supported. Save the model again without "
+      "_use_flatbuffer=True, or export it:",
+      kOriginalModule}},
+    {0,
+     "GGUF",
+     {ErrorKind::kUnsupported,
+      "this is a GGUF file, which is not supported. Export the model to ONNX."}},
+    {0,
+     "\x89HDF",
+     {ErrorKind::kUnsupported,
+      "this is an HDF5 file, as Keras saves, which is not supported. Export the model to ONNX."}},
 };
 
-[[noreturn]] void refuse_zip(std::string_view head) {
-  const bool pytorch = std::ranges::any_of(
-      std::initializer_list<std::string_view>{"data.pkl", "/data/", "/extra/", "/archive_format"},
-      [&](std::string_view name) { return head.find(name) != std::string_view::npos; });
-  if (!pytorch) fail(ErrorKind::kNotAModel, "{}", kArchive);
-  fail(ErrorKind::kUnsupported,
-       "this is a PyTorch archive, which is not supported. Export the model with "
-       "torch.onnx.export, and load the .onnx file.");
+// By protocols 2 to 5. A safetensors file begins with a length, which may look the same.
+bool is_pickle(std::string_view head) {
+  return head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
+}
+
+// Core ML's protobuf begins as ONNX's does, with a version and a string of bytes. The model itself
+// follows, in a field whose number says its kind; ONNX has no such numbers.
+bool is_core_ml(Bytes bytes) {
+  constexpr uint32_t kVersion = 1;
+  constexpr uint32_t kDescription = 2;
+  constexpr uint32_t kIsUpdatable = 10;
+  constexpr uint32_t kFirstKind = 200;
+  try {
+    protozero::pbf_reader message(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    for (const uint32_t field : {kVersion, kDescription}) {
+      if (!message.next() || message.tag() != field) return false;
+      message.skip();
+    }
+    if (!message.next()) return false;
+    if (message.tag() == kIsUpdatable) {
+      message.skip();
+      if (!message.next()) return false;
+    }
+    return message.tag() >= kFirstKind;
+  } catch (const protozero::exception&) {
+    return false;
+  }
 }
 
 bool is_text(std::string_view head) {
@@ -101,19 +135,34 @@ void refuse_failed_download(Bytes bytes) {
   }
 }
 
+void refuse_model_folder(const std::string& path) {
+  const std::filesystem::path folder(std::u8string(path.begin(), path.end()));
+  const auto has = [&](std::string_view name) {
+    std::error_code ignored;
+    return std::filesystem::exists(folder / name, ignored);
+  };
+  if (has("Data/com.apple.CoreML") || has("coremldata.bin")) refuse(kCoreMl);
+  if (!has("data.pkl") && !has("archive_format")) return;
+  fail(ErrorKind::kNotAModel,
+       "this is the folder of a PyTorch file that was unzipped. Load the file itself, or zip the "
+       "folder again.");
+}
+
 void refuse_other_files(Bytes bytes) {
   if (bytes.empty()) {
     fail(ErrorKind::kNotAModel,
          "the file is empty. Its download, copy or export probably failed: get it again.");
   }
+  if (zip::is_archive(bytes)) refuse_archive(torch::Archive(bytes));
   const std::string_view head = head_of(bytes);
   for (const Signature& signature : kSignatures) {
     if (head.size() > signature.offset &&
         head.substr(signature.offset).starts_with(signature.magic)) {
-      fail(signature.kind, "{}", signature.message);
+      refuse(signature.refusal);
     }
   }
-  if (head.starts_with("PK\x03\x04"sv)) refuse_zip(head);
+  if (is_pickle(head)) refuse_pickle(bytes);
+  if (is_core_ml(bytes)) refuse(kCoreMl);
   refuse_failed_download(bytes);
   if (!is_text(head)) return;
   fail(ErrorKind::kNotAModel,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "base/mapped_file.h"
 
 namespace rush::formats {
@@ -9,5 +11,7 @@ namespace rush::formats {
 void refuse_other_files(Bytes bytes);
 // The same for only what a failed download leaves in a file's place: a pointer or a web page.
 void refuse_failed_download(Bytes bytes);
+// The same for a path that names a folder in which some model is kept.
+void refuse_model_folder(const std::string& path);
 
 }  // namespace rush::formats

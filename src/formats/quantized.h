@@ -2,6 +2,8 @@
 
 // Arithmetic on quantised values, written as operators of ours.
 
+#include <optional>
+
 #include "formats/composer.h"
 #include "ops/window.h"
 
@@ -40,6 +42,19 @@ Sums multiply(Composer& composer, const Quantized& a, const Quantized& b);
 // One of the weights' goes with the output channels.
 Sums convolve(Composer& composer, const Quantized& input, const Quantized& weights,
               ops::Window window, int64_t groups);
+
+// A layer in the form that quantisers write, which passes make an integer step of.
+struct RealFactors {
+  ValueId input;
+  ValueId weights;
+  ValueId bias = kAbsent;
+};
+
+// Empty unless the codes have 8 bits, and all else is constant and of the usual shapes. The bias,
+// which may be absent, counts in the units of the sums.
+std::optional<RealFactors> real_factors(Composer& composer, const Quantized& input,
+                                        const Quantized& weights, int64_t channel_axis,
+                                        ValueId bias);
 
 ValueId dequantize(Composer& composer, const Sums& sums);
 ValueId requantize(Composer& composer, const Sums& sums, const Encoding& encoding);

@@ -15,7 +15,8 @@ struct ModelFile {
 };
 
 // The format is told by content. The result refers to neither the file nor the bytes afterwards.
-ModelFile read_model_file(const std::string& path, const ReadOptions& options = {});
-ModelFile read_model(Bytes bytes, const ReadOptions& options = {});
+// `file` and `path` are those that the bytes came from, if any.
+ModelFile read_model(Bytes bytes, const ReadOptions& options = {}, const MappedFile* file = nullptr,
+                     const std::string& path = "");
 
 }  // namespace rush::formats

@@ -24,17 +24,22 @@ void UnsupportedList::add(const std::string& what, const std::string& where) {
 }
 
 void UnsupportedList::throw_if_any() const {
-  if (uses_.empty()) return;
-  std::string lines;
   std::string_view advice = kReplaceAdvice;
   for (const auto& [what, uses] : uses_) {
     if (what.starts_with(kProcessorDomain)) advice = kProcessorAdvice;
+  }
+  throw_if_any("the model uses operators or types that are not supported", advice);
+}
+
+void UnsupportedList::throw_if_any(std::string_view complaint, std::string_view advice) const {
+  if (uses_.empty()) return;
+  std::string lines;
+  for (const auto& [what, uses] : uses_) {
     lines += uses.count == 1
                  ? fmt::format("  {}: at {}\n", what, uses.first)
                  : fmt::format("  {}: {} times, first at {}\n", what, uses.count, uses.first);
   }
-  fail(ErrorKind::kUnsupported, "the model uses operators or types that are not supported:\n{}{}",
-       lines, advice);
+  fail(ErrorKind::kUnsupported, "{}:\n{}{}", complaint, lines, advice);
 }
 
 }  // namespace rush::formats

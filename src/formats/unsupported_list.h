@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace rush::formats {
 
@@ -12,6 +13,7 @@ class UnsupportedList {
   // `what` is an operator with any qualifying phrase; `where` is shown for its first use.
   void add(const std::string& what, const std::string& where);
   void throw_if_any() const;
+  void throw_if_any(std::string_view complaint, std::string_view advice) const;
 
  private:
   struct Uses {

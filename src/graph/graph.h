@@ -91,6 +91,11 @@ struct Port {
   // As in ValueType. The shape is then that of the tensors within.
   bool sequence = false;
   bool optional = false;
+  // A PyTorch model may take and give anything: "int", "Dict[str, Tensor]". Empty for what the
+  // fields above describe. TorchScript does not declare dtypes, so there they are kUnknown.
+  std::string type;
+  // The model has a value of its own for an input that is left out.
+  bool has_default = false;
 
   // "[1,3,height,width]"
   std::string shape_text() const;

@@ -1,41 +1,20 @@
 #include "kernels/direct_conv.h"
 
 #include <algorithm>
+#include <limits>
+
+#include "kernels/half_kernels.h"
 
 namespace rush::kernels {
 namespace {
 
 using Form = Filter::Form;
 
-// What can be counted on to stay in a core's second-level cache, in floats.
-constexpr int64_t kCachedFloats = int64_t{64} * 1024;
-
-WindowWalk::Options walk_options(const Filter& filter, int bands) {
-  if (filter.form() == Form::kDepthwise) return {.weights_per_tap = filter.groups, .bands = bands};
-  // A piece's inputs are read once for each panel, so they must stay in cache.
-  const int64_t fitting = kCachedFloats / std::max<int64_t>(filter.inputs, 1);
-  return {.piece_pixels = std::clamp<int64_t>(fitting, 60, WindowWalk::kMostPixels),
-          .weights_per_tap = filter.inputs,
-          .join_taps = true,
-          .bands = bands};
-}
-
-// In vector multiply-adds, of which a core does about two in a cycle.
-int64_t vectors_per_tap(const Filter& filter, int lanes) {
-  if (filter.form() == Form::kDepthwise) return 2 * ceil_div(filter.groups, lanes);
-  if (filter.form() == Form::kThin) {
-    return filter.groups * (filter.outputs + 1) * ceil_div(filter.inputs, lanes);
-  }
-  return filter.groups * filter.inputs * ceil_div(filter.outputs, lanes);
-}
-
-// As many as stay in cache beside a piece's inputs.
-int64_t cached_panels(const Filter& filter) {
-  return std::max<int64_t>(kCachedFloats * 5 / 8 / (filter.depth() * kPanel), 1);
-}
-
-const float* offset_or_null(const float* data, ptrdiff_t offset) {
-  return data != nullptr ? data + offset : nullptr;
+int64_t slot_count(const Filter& filter, bool in_registers) {
+  if (filter.storage == Filter::Storage::kFloats) return 0;
+  if (in_registers) return 1;  // for a partial panel
+  return std::min<int64_t>({ConvTasks::cached_columns(filter), ConvTasks::column_count(filter),
+                            std::numeric_limits<uint64_t>::digits});
 }
 
 }  // namespace
@@ -43,69 +22,87 @@ const float* offset_or_null(const float* data, ptrdiff_t offset) {
 DirectConv::DirectConv(const KernelSet& kernels, const WindowGeometry& geometry,
                        const Filter& filter, const Epilogue& epilogue, int threads)
     : kernels_(kernels),
+      kernel_(filter.form() == Form::kPanels ? kernels.gemm
+              : filter.form() == Form::kThin ? kernels.thin
+                                             : kernels.depthwise),
       filter_(filter),
       epilogue_(epilogue),
-      // Whichever is larger, the weights or the input, should be read only once.
-      column_major_(filter.size() > kCachedFloats &&
-                    filter.size() > geometry.input_pixels() * filter.groups * filter.inputs),
-      walk_(geometry, walk_options(filter, column_major_ ? 1 : threads)),
-      columns_per_group_(filter.form() == Form::kPanels ? filter.panels() : 1),
-      columns_(filter.form() == Form::kDepthwise ? 1 : filter.groups * columns_per_group_),
-      strip_(column_major_ && walk_.piece_count() > 1 ? cached_panels(filter) : columns_) {
-  constexpr int64_t kCyclesPerStoredVector = 2;
-  const int64_t stored = ceil_div(filter.groups * filter.outputs, kernels.lanes);
-  cycles_ = walk_.tap_visits() * vectors_per_tap(filter, kernels.lanes) / 2 +
-            geometry.output_pixels() * (stored + 1) * kCyclesPerStoredVector;
-}
+      in_registers_(filter.storage == Filter::Storage::kHalves && filter.form() == Form::kPanels &&
+                    geometry.output_pixels() <= kernels.halves->most_gemm_rows),
+      slots_(slot_count(filter, in_registers_)),
+      tasks_(geometry, filter, threads, in_registers_ ? 0 : slots_),
+      cycles_(tasks_.cycles(kernels.lanes)) {}
 
 const char* DirectConv::name() const {
   if (filter_.form() == Form::kPanels) return filter_.taps == 1 ? "gemm" : "direct";
   return filter_.form() == Form::kThin ? "thin" : "depthwise";
 }
 
-void DirectConv::run(const ConvData& data, const Team& team) const {
-  const int64_t pieces = walk_.piece_count();
-  team.for_ranges(pieces * columns_, cycles_, [&](int64_t task, int64_t end, int thread) {
-    WindowWalk::Cursor cursor(walk_, team.scratch<Tap>(thread));
-    WindowBlock block{.epilogue = epilogue_};
-    while (task < end) {
-      const int64_t first = task / (pieces * strip_) * strip_;
-      const int64_t width = std::min(strip_, columns_ - first);
-      const int64_t place = task - first * pieces;
-      const int64_t column = first + place % width;
-      const int64_t count = std::min(end - task, width - place % width);
-      cursor.seek(place / width, block);
-      run_columns(data, column, count, block);
-      task += count;
-    }
-  });
+size_t DirectConv::widened_offset() const {
+  return round_up(static_cast<int64_t>(tasks_.scratch_bytes()), kCacheLine);
 }
 
-void DirectConv::run_columns(const ConvData& data, int64_t first, int64_t count,
-                             WindowBlock& block) const {
-  const Form form = filter_.form();
-  const auto kernel = form == Form::kPanels ? kernels_.gemm
-                      : form == Form::kThin ? kernels_.thin
-                                            : kernels_.depthwise;
-  const int64_t group_size = filter_.group_size();
-  for (int64_t column = first; column < first + count;) {
-    const int64_t group = column / columns_per_group_;
-    const int64_t panel = column % columns_per_group_;
-    const int64_t panels = std::min(first + count - column, columns_per_group_ - panel);
-    const int64_t channel = group * filter_.outputs + panel * kPanel;
-    block.input = data.input + group * filter_.inputs;
-    block.weights = data.weights + group * group_size + panel * kPanel * filter_.depth();
-    block.bias = offset_or_null(data.bias, channel);
-    block.residual = offset_or_null(data.residual, channel);
-    block.output = data.output + channel;
-    block.channels = form == Form::kDepthwise
-                         ? filter_.groups
-                         : std::min(panels * kPanel, filter_.outputs - panel * kPanel);
-    block.depth = filter_.depth();
-    block.following_channels = filter_.outputs - panel * kPanel;
-    kernel(block);
-    column += panels;
+size_t DirectConv::scratch_bytes() const {
+  return widened_offset() + slots_ * tasks_.column_size() * sizeof(float);
+}
+
+void DirectConv::run(const ConvData& data, const Team& team) const {
+  if (filter_.storage != Filter::Storage::kFloats) return run_halves(data, team);
+  const auto body = [&](const ConvTasks::Columns& columns, WindowBlock& block, int /*thread*/) {
+    block.input = data.input + columns.input_channel;
+    block.weights = data.weights + columns.first * tasks_.column_size();
+    kernel_(block);
+  };
+  tasks_.run<WindowBlock>(data, epilogue_, cycles_, team, body);
+}
+
+void DirectConv::run_halves(const ConvData& data, const Team& team) const {
+  const HalfWeights weights = filter_.halves(data.weights);
+  Widened held[limits::kThreads];
+  const auto body = [&](ConvTasks::Columns columns, HalfBlock& block, int thread) {
+    block.input = data.input + columns.input_channel;
+    if (in_registers_) run_in_registers(weights, columns, block);
+    if (columns.count == 0) return;
+    auto* scratch = reinterpret_cast<float*>(team.scratch<std::byte>(thread) + widened_offset());
+    block.weights = widen(weights, columns, scratch, held[thread]);
+    block.following_channels = block.channels;
+    kernel_(block);
+  };
+  tasks_.run<HalfBlock>(data, epilogue_, cycles_, team, body);
+}
+
+// Takes the whole panels, and leaves `columns` and `block` at what remains.
+void DirectConv::run_in_registers(const HalfWeights& weights, ConvTasks::Columns& columns,
+                                  HalfBlock& block) const {
+  const int64_t rest = block.channels % kPanel;
+  const int64_t whole = block.channels - rest;
+  block.half_weights = weights.values + columns.first * tasks_.column_size();
+  block.channels = whole;
+  if (whole > 0) kernels_.halves->gemm(block);
+  columns.first += whole / kPanel;
+  columns.count -= whole / kPanel;
+  block.channels = rest;
+  block.bias = offset_or_null(block.bias, whole);
+  block.residual = offset_or_null(block.residual, whole);
+  block.output += whole;
+}
+
+const float* DirectConv::widen(const HalfWeights& weights, const ConvTasks::Columns& columns,
+                               float* scratch, Widened& held) const {
+  const int64_t size = tasks_.column_size();
+  const int64_t width = filter_.interleaved_channels();
+  const int64_t first_slot = columns.first % slots_;
+  if (held.strip != columns.first / slots_) held = {.strip = columns.first / slots_};
+  for (int64_t i = 0; i < columns.count; ++i) {
+    const uint64_t bit = uint64_t{1} << (first_slot + i);
+    if ((held.slots & bit) != 0) continue;
+    held.slots |= bit;
+    const int64_t column = columns.first + i;
+    kernels_.halves->widen_weights(weights.values + column * size, filter_.depth(), width,
+                                   offset_or_null(weights.scales, column * width),
+                                   scratch + (first_slot + i) * size);
   }
+  return scratch + first_slot * size;
 }
 
 }  // namespace rush::kernels

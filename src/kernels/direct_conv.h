@@ -1,12 +1,15 @@
 #pragma once
 
-#include "base/thread_pool.h"
-#include "kernels/filter.h"
-#include "kernels/windows.h"
+#include "kernels/conv_tasks.h"
 
 namespace rush::kernels {
 
+struct HalfBlock;
+
 // Any convolution, and any matrix product, by its definition.
+//
+// Weights that are halves are widened in registers where there are few pixels. Otherwise each
+// thread widens a strip of them into its scratch, where they serve every piece.
 class DirectConv {
  public:
   // `threads` shapes the tasks alone; any team gives the same result.
@@ -14,25 +17,33 @@ class DirectConv {
              const Epilogue& epilogue, int threads);
 
   const char* name() const;
-  size_t scratch_bytes() const { return walk_.scratch_bytes(); }
+  size_t scratch_bytes() const;
   // An estimate, for choosing between algorithms.
   int64_t cycles() const { return cycles_; }
 
   void run(const ConvData& data, const Team& team) const;
 
  private:
-  void run_columns(const ConvData& data, int64_t first, int64_t count, WindowBlock& block) const;
+  // The columns that a thread's scratch holds.
+  struct alignas(kCacheLine) Widened {
+    int64_t strip = -1;
+    uint64_t slots = 0;  // a bit for each
+  };
+
+  size_t widened_offset() const;
+  void run_halves(const ConvData& data, const Team& team) const;
+  void run_in_registers(const HalfWeights& weights, ConvTasks::Columns& columns,
+                        HalfBlock& block) const;
+  const float* widen(const HalfWeights& weights, const ConvTasks::Columns& columns, float* scratch,
+                     Widened& held) const;
 
   const KernelSet& kernels_;
+  void (*kernel_)(const WindowBlock& block);
   Filter filter_;
   Epilogue epilogue_;
-  bool column_major_;
-  WindowWalk walk_;
-  // A task is a piece of the pixels times a column of the channels: a panel, or a thin group.
-  int64_t columns_per_group_;
-  int64_t columns_;
-  // Tasks go through every piece for a strip of this many columns, and then on to the next strip.
-  int64_t strip_;
+  bool in_registers_;
+  int64_t slots_;  // for widened columns
+  ConvTasks tasks_;
   int64_t cycles_;
 };
 

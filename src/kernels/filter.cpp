@@ -1,40 +1,129 @@
 #include "kernels/filter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
+#include <type_traits>
+#include <vector>
 
+#include "base/number_formats.h"
 #include "base/shape.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {
 namespace {
 
-// Writes `count` channels side by side for each tap and input, in rows that are `width` wide.
+// `count` output channels from `first` on, which are packed side by side.
+template <class T>
 struct ChannelRun {
-  const float* weights;
+  const T* weights;
   ptrdiff_t stride;
-  const float* scales;
+  int64_t first;
   int64_t count;
-  int64_t width;
 };
 
-void interleave(const Filter& filter, const FilterStrides& strides, const ChannelRun& run,
-                float* packed) {
+// Calls `body(run, offset)`, where the offset counts packed weights.
+template <class T, class Body>
+void for_channel_runs(const Filter& filter, const T* weights, const FilterStrides& strides,
+                      const Body& body) {
+  if (filter.form() == Filter::Form::kDepthwise)
+    return body(ChannelRun<T>{weights, strides.group, 0, filter.groups}, 0);
+  const int64_t width = filter.interleaved_channels();
+  int64_t offset = 0;
+  for (int64_t group = 0; group < filter.groups; ++group) {
+    for (int64_t output = 0; output < filter.outputs; output += width) {
+      body(ChannelRun<T>{weights + group * strides.group + output * strides.output, strides.output,
+                         group * filter.outputs + output, std::min(width, filter.outputs - output)},
+           offset);
+      offset += width * filter.depth();
+    }
+  }
+}
+
+// Writes a row for each tap and input. Floats are multiplied by `scales`, unless that is null.
+template <class From, class To>
+void interleave(const Filter& filter, const FilterStrides& strides, const ChannelRun<From>& run,
+                const float* scales, To* packed) {
+  const int64_t width = filter.interleaved_channels();
   for (int64_t input = 0; input < filter.inputs; ++input) {
     for (int64_t tap = 0; tap < filter.taps; ++tap) {
-      const float* from = run.weights + input * strides.input + tap * strides.tap;
-      float* row = packed + (tap * filter.inputs + input) * run.width;
-      if (run.count == kPanel && run.stride == 1) {
-        std::memcpy(row, from, sizeof(float) * kPanel);
+      const From* from = run.weights + input * strides.input + tap * strides.tap;
+      To* row = packed + (tap * filter.inputs + input) * width;
+      if constexpr (!std::is_same_v<From, To>) {
+        for (int64_t i = 0; i < run.count; ++i) row[i] = decode_float16(from[i * run.stride]);
+      } else if (run.count == kPanel && run.stride == 1) {
+        std::memcpy(row, from, sizeof(To) * kPanel);
       } else {
         for (int64_t i = 0; i < run.count; ++i) row[i] = from[i * run.stride];
       }
-      if (run.scales != nullptr) {
-        for (int64_t i = 0; i < run.count; ++i) row[i] *= run.scales[i];
+      if constexpr (std::is_same_v<To, float>) {
+        if (scales != nullptr) {
+          for (int64_t i = 0; i < run.count; ++i) row[i] *= scales[run.first + i];
+        }
       }
-      std::fill(row + run.count, row + run.width, 0.F);
+      std::fill(row + run.count, row + width, To{});
     }
   }
+}
+
+template <class From, class To>
+void interleave_all(const Filter& filter, const From* weights, const FilterStrides& strides,
+                    const float* scales, To* packed) {
+  for_channel_runs(filter, weights, strides, [&](const ChannelRun<From>& run, int64_t offset) {
+    interleave(filter, strides, run, scales, packed + offset);
+  });
+}
+
+// Whole cache lines.
+int64_t scale_words(const Filter& filter) {
+  if (filter.storage < Filter::Storage::kScaledHalves) return 0;
+  return round_up(filter.size() / filter.depth(), kLineFloats);
+}
+
+// Returns where the halves go.
+uint16_t* pack_scales(const Filter& filter, const float* scales, float* packed) {
+  std::fill_n(packed, scale_words(filter), 1.F);
+  for (int64_t i = 0; scales != nullptr && i < filter.groups * filter.outputs; ++i)
+    packed[filter.packed_channel(i)] = scales[i];
+  return reinterpret_cast<uint16_t*>(packed + scale_words(filter));
+}
+
+// Moves a power of two from each column into its scale, which loses nothing.
+void normalise_columns(const std::vector<float>& matrix, int64_t width, float* scales,
+                       uint16_t* halves) {
+  constexpr int kMostExponent = std::numeric_limits<float>::max_exponent - 1;
+  const int64_t size = std::ssize(matrix);
+  std::vector<float> factors(width);
+  for (int64_t row = 0; row < size; row += width) {
+    for (int64_t i = 0; i < width; ++i) {
+      const float weight = matrix[row + i];
+      if (std::isfinite(weight)) factors[i] = std::max(factors[i], std::abs(weight));
+    }
+  }
+  for (int64_t i = 0; i < width; ++i) {
+    int exponent = 0;
+    std::frexp(factors[i], &exponent);
+    exponent = std::clamp(exponent, -kMostExponent, kMostExponent);
+    factors[i] = std::ldexp(1.F, -exponent);
+    scales[i] = std::ldexp(scales[i], exponent);
+  }
+  for (int64_t row = 0; row < size; row += width) {
+    for (int64_t i = 0; i < width; ++i)
+      halves[row + i] = encode_float16(matrix[row + i] * factors[i]);
+  }
+}
+
+template <class T>
+void pack_normalised(const Filter& filter, const T* weights, const FilterStrides& strides,
+                     const float* scales, float* packed) {
+  uint16_t* halves = pack_scales(filter, scales, packed);
+  const int64_t width = filter.interleaved_channels();
+  std::vector<float> matrix(filter.depth() * width);
+  for_channel_runs(filter, weights, strides, [&](const ChannelRun<T>& run, int64_t offset) {
+    interleave(filter, strides, run, nullptr, matrix.data());
+    normalise_columns(matrix, width, packed + offset / filter.depth(), halves + offset);
+  });
 }
 
 }  // namespace
@@ -50,26 +139,39 @@ int64_t Filter::group_size() const {
   return depth() * (form() == Form::kPanels ? panels() * kPanel : outputs);
 }
 
+int64_t Filter::interleaved_channels() const {
+  if (form() == Form::kDepthwise) return groups;
+  return form() == Form::kPanels ? kPanel : 1;
+}
+
+int64_t Filter::packed_channel(int64_t channel) const {
+  if (form() != Form::kPanels) return channel;
+  return channel / outputs * panels() * kPanel + channel % outputs;
+}
+
+int64_t Filter::words() const {
+  return storage == Storage::kFloats ? size() : scale_words(*this) + ceil_div(size(), 2);
+}
+
+HalfWeights Filter::halves(const float* packed) const {
+  const int64_t scales = scale_words(*this);
+  return {reinterpret_cast<const uint16_t*>(packed + scales), scales > 0 ? packed : nullptr};
+}
+
 void pack_filter(const Filter& filter, const float* weights, const FilterStrides& strides,
                  const float* scales, float* packed) {
-  if (filter.form() == Filter::Form::kDepthwise) {
-    interleave(filter, strides, {weights, strides.group, scales, filter.groups, filter.groups},
-               packed);
-    return;
-  }
-  const int64_t width = filter.form() == Filter::Form::kPanels ? kPanel : 1;
-  for (int64_t group = 0; group < filter.groups; ++group) {
-    for (int64_t output = 0; output < filter.outputs; output += width) {
-      const ChannelRun run{
-          .weights = weights + group * strides.group + output * strides.output,
-          .stride = strides.output,
-          .scales = scales != nullptr ? scales + group * filter.outputs + output : nullptr,
-          .count = std::min(width, filter.outputs - output),
-          .width = width};
-      interleave(filter, strides, run, packed);
-      packed += width * filter.depth();
-    }
-  }
+  if (filter.storage == Filter::Storage::kNormalisedHalves)
+    return pack_normalised(filter, weights, strides, scales, packed);
+  interleave_all(filter, weights, strides, scales, packed);
+}
+
+void pack_filter(const Filter& filter, const uint16_t* weights, const FilterStrides& strides,
+                 const float* scales, float* packed) {
+  if (filter.storage == Filter::Storage::kNormalisedHalves)
+    return pack_normalised(filter, weights, strides, scales, packed);
+  if (filter.storage == Filter::Storage::kFloats)
+    return interleave_all(filter, weights, strides, scales, packed);
+  interleave_all(filter, weights, strides, nullptr, pack_scales(filter, scales, packed));
 }
 
 }  // namespace rush::kernels

@@ -33,6 +33,7 @@ enum class Function : uint8_t {
   kErf,
   kExp,
   kSqrt,
+  kRoundToHalf,  // to the nearest float16
 };
 
 struct Activation {
@@ -226,6 +227,10 @@ struct AttentionBlock {
   float* scratch;  // see attention_layout.h
 };
 
+struct IntegerKernels;
+struct BlockKernels;
+struct HalfKernels;
+
 struct KernelSet {
   const char* name;
   int lanes;      // floats in a vector
@@ -267,6 +272,11 @@ struct KernelSet {
   void (*layer_norm)(const Rows& input, const RowNorm& norm, float* output);
   void (*row_product)(const RowProduct& product);
   void (*attention)(const AttentionBlock& block);
+
+  // Dispatch adds these, since several instruction sets share the kernels above.
+  const IntegerKernels* integers;  // for 8-bit codes
+  const BlockKernels* blocks;      // for weights that are quantised in blocks
+  const HalfKernels* halves;       // for float16
 };
 
 extern const KernelSet kPortableKernels;

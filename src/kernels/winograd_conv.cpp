@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/half_kernels.h"
+
 namespace rush::kernels {
 namespace {
 
@@ -70,6 +72,19 @@ void add_lines(const WindowGeometry& geometry, size_t index, int64_t image,
   }
 }
 
+// Transforms `depth` input channels of one panel, from `first` on.
+void transform_slice(const KernelSet& kernels, const Filter& filter, const float* packed,
+                     int64_t panel, int64_t first, int64_t depth, const WinogradMatrices& target) {
+  const ptrdiff_t offset = (panel * filter.depth() + first) * kPanel;
+  const ptrdiff_t tap_stride = filter.inputs * kPanel;
+  if (filter.storage == Filter::Storage::kFloats)
+    return kernels.winograd_weights(packed + offset, tap_stride, depth, target);
+  const HalfWeights halves = filter.halves(packed);
+  kernels.halves->winograd_weights(halves.values + offset,
+                                   offset_or_null(halves.scales, panel * kPanel), tap_stride, depth,
+                                   target);
+}
+
 }  // namespace
 
 bool WinogradConv::applies(const WindowGeometry& geometry, const Filter& filter) {
@@ -101,14 +116,18 @@ void WinogradConv::expand(const KernelSet& kernels, const Filter& filter, const 
   for (int64_t panel = 0; panel < filter.panels(); ++panel) {
     for (int64_t first = 0; first < filter.inputs; first += slice_depth) {
       const int64_t depth = std::min(slice_depth, filter.inputs - first);
-      kernels.winograd_weights(packed + (panel * filter.depth() + first) * kPanel,
-                               filter.inputs * kPanel, depth, {expanded, depth * kPanel, kPanel});
+      transform_slice(kernels, filter, packed, panel, first, depth,
+                      {expanded, depth * kPanel, kPanel});
       expanded += kWinogradPositions * depth * kPanel;
     }
   }
 }
 
 bool WinogradConv::gains_from_expanding(const WindowGeometry& geometry, const Filter& filter) {
+  // It would take eight times the memory of weights that are stored as halves to be small.
+  if (filter.storage == Filter::Storage::kHalves ||
+      filter.storage == Filter::Storage::kScaledHalves)
+    return false;
   // The kept form must be read often enough to be found in a cache.
   return expanded_size(filter) <= kLargestExpanded && tile_count(geometry) > kLongBlockTiles;
 }
@@ -188,11 +207,17 @@ int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
   return next - lines;
 }
 
-int64_t WinogradConv::list_weight_lines(const float* compact, int64_t depth,
+int64_t WinogradConv::list_weight_lines(const float* packed, int64_t panel, int64_t first,
                                         const float** lines) const {
+  const bool halves = filter_.storage != Filter::Storage::kFloats;
+  const int64_t row = halves ? kPanel / 2 : kPanel;  // in floats
+  if (halves) packed = reinterpret_cast<const float*>(filter_.halves(packed).values);
+  const float* compact = packed + (panel * filter_.depth() + first) * row;
+  const int64_t length = std::min(slice_depth_, filter_.inputs - first) * row;
   const float** next = lines;
   for (int64_t tap = 0; tap < filter_.taps; ++tap) {
-    for (int64_t k = 0; k < depth; ++k) *next++ = compact + (tap * filter_.inputs + k) * kPanel;
+    for (int64_t i = 0; i < length; i += kLineFloats)
+      *next++ = compact + tap * filter_.inputs * row + i;
   }
   std::fill_n(next, list_slack(slice_depth_), compact);
   return next - lines;
@@ -246,9 +271,6 @@ void WinogradConv::transform_block(const ConvData& data, const WinogradTiles& ti
 void WinogradConv::run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
                              const Scratch& scratch, int64_t upcoming_count) const {
   const int64_t channel = panel * kPanel;
-  const auto compact = [&](int64_t of_panel, int64_t first) {
-    return data.weights + (of_panel * filter_.depth() + first) * kPanel;
-  };
   WinogradProduct product{.inputs = scratch.inputs,
                           .weights = scratch.weights,
                           .sums = scratch.sums,
@@ -268,23 +290,21 @@ void WinogradConv::run_panel(const ConvData& data, const WinogradTiles& tiles, i
       product.upcoming = scratch.upcoming + share(first / slice_depth_);
       product.upcoming_count = share(first / slice_depth_ + 1) - share(first / slice_depth_);
     } else {
-      kernels_.winograd_weights(compact(panel, first), filter_.inputs * kPanel, product.depth,
-                                scratch.weights);
+      transform_slice(kernels_, filter_, data.weights, panel, first, product.depth,
+                      scratch.weights);
       const int64_t next = first + slice_depth_ < filter_.inputs ? first + slice_depth_ : 0;
-      product.upcoming_count =
-          list_weight_lines(compact(next > 0 ? panel : (panel + 1) % filter_.panels(), next),
-                            std::min(slice_depth_, filter_.inputs - next), scratch.upcoming);
+      product.upcoming_count = list_weight_lines(
+          data.weights, next > 0 ? panel : (panel + 1) % filter_.panels(), next, scratch.upcoming);
     }
     kernels_.winograd_product(product);
     product.inputs.data += kWinogradPositions * product.inputs.position_stride;
   }
-  kernels_.winograd_output(
-      tiles, {.sums = scratch.sums,
-              .bias = data.bias != nullptr ? data.bias + channel : nullptr,
-              .residual = data.residual != nullptr ? data.residual + channel : nullptr,
-              .output = data.output + channel,
-              .channels = product.channels,
-              .epilogue = epilogue_});
+  kernels_.winograd_output(tiles, {.sums = scratch.sums,
+                                   .bias = offset_or_null(data.bias, channel),
+                                   .residual = offset_or_null(data.residual, channel),
+                                   .output = data.output + channel,
+                                   .channels = product.channels,
+                                   .epilogue = epilogue_});
 }
 
 }  // namespace rush::kernels

@@ -55,7 +55,8 @@ class WinogradConv {
   Scratch lay_out(float* memory) const;
   int64_t most_upcoming() const;
   int64_t list_block_lines(const ConvData& data, int64_t block, const float** lines) const;
-  int64_t list_weight_lines(const float* compact, int64_t depth, const float** lines) const;
+  int64_t list_weight_lines(const float* packed, int64_t panel, int64_t first,
+                            const float** lines) const;
   WinogradTiles block_of_tiles(int64_t block) const;
   void transform_block(const ConvData& data, const WinogradTiles& tiles,
                        const Scratch& scratch) const;

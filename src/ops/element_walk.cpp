@@ -118,6 +118,23 @@ View elementwise_output(StepBuilder& builder) {
   return builder.output(0, builder.input(leader).broadcast_to(shape).walking_layout(), {0, 1, 2});
 }
 
+Operands walk_together(StepBuilder& builder, const View& output, std::span<const View> inputs) {
+  const Layout layout = output.walking_layout();
+  Operands operands{output};
+  for (const View& input : inputs) {
+    View view = input.broadcast_to(output.shape);
+    const bool repeats = layout.packed_axes > 0 &&
+                         view.strides[layout.order[output.rank() - layout.packed_axes]] == 0;
+    if (!repeats && !view.fits(layout)) {
+      Dims padded(output.rank() - input.rank(), 1);
+      padded.insert(padded.end(), input.shape.begin(), input.shape.end());
+      view = builder.copied(input.broadcast_to(padded), layout).broadcast_to(output.shape);
+    }
+    operands.push_back(std::move(view));
+  }
+  return operands;
+}
+
 void emit_loop(StepBuilder& builder, Operands operands, StripLoop loop) {
   std::array<size_t, LoopNest::kMostOperands> sizes{};
   for (size_t i = 0; i < operands.size(); ++i) {

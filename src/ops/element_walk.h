@@ -19,6 +19,10 @@ using Operands = std::vector<View>;
 // The node's output, laid out like the first input that is not broadcast, and perhaps in its place.
 View elementwise_output(StepBuilder& builder);
 
+// The operands of a walk in which each input's columns are consecutive or repeat. Inputs that would
+// be read across the grain are rearranged first, which is faster than that.
+Operands walk_together(StepBuilder& builder, const View& output, std::span<const View> inputs);
+
 // Calls `kernel` on each kernels::Plane of operands that have the same shape.
 template <class Kernel>
 void emit_walk(StepBuilder& builder, const char* name, const Operands& operands, Kernel kernel) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/half_kernels.h"
 #include "ops/cast_loops.h"
 #include "ops/scalar_loops.h"
 
@@ -11,24 +12,6 @@ namespace rush::ops {
 namespace {
 
 using kernels::Plane;
-
-// Inputs that would be read across the grain are rearranged first, which is faster than that.
-Operands walk_together(StepBuilder& builder, const View& output, std::span<const View> inputs) {
-  const Layout layout = output.walking_layout();
-  Operands operands{output};
-  for (const View& input : inputs) {
-    View view = input.broadcast_to(output.shape);
-    const bool repeats = layout.packed_axes > 0 &&
-                         view.strides[layout.order[output.rank() - layout.packed_axes]] == 0;
-    if (!repeats && !view.fits(layout)) {
-      Dims padded(output.rank() - input.rank(), 1);
-      padded.insert(padded.end(), input.shape.begin(), input.shape.end());
-      view = builder.copied(input.broadcast_to(padded), layout).broadcast_to(output.shape);
-    }
-    operands.push_back(std::move(view));
-  }
-  return operands;
-}
 
 void plan_loop(StepBuilder& builder, StripLoop loop) {
   Operands operands{elementwise_output(builder)};
@@ -89,6 +72,16 @@ void emit_binary(StepBuilder& builder, Binary::Kind kind, const View& a, const V
 void emit_cast(StepBuilder& builder, const View& input, const View& output,
                const Narrowing& narrowing) {
   if (input.dtype == output.dtype) return builder.copy(input, output);
+  const auto casts = [&](DType from, DType to) {
+    return input.dtype == from && output.dtype == to;
+  };
+  const bool widens = casts(DType::kFloat16, DType::kFloat32);
+  if (widens || casts(DType::kFloat32, DType::kFloat16)) {
+    const kernels::HalfKernels& halves = *builder.cpu().kernels.halves;
+    const Layout layout = output.walking_layout();
+    if (input.shape == output.shape && input.fits(layout) && output.fits(layout))
+      return emit_walk(builder, "cast", {output, input}, widens ? halves.widen : halves.narrow);
+  }
   emit_loop(builder, {output, input}, cast_loop(input.dtype, output.dtype, narrowing));
 }
 

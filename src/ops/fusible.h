@@ -9,7 +9,7 @@ namespace rush::ops {
 // An operator that can absorb the activations and the addition that follow it.
 class Fusible : public Op {
  public:
-  DType result_dtype(std::span<const DType> inputs) const final { return float32_only(inputs); }
+  DType result_dtype(std::span<const DType> inputs) const override { return float32_only(inputs); }
   std::vector<Dims> infer(const Inputs& inputs) const final;
   void plan(StepBuilder& builder) const final;
 

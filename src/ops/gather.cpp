@@ -76,12 +76,14 @@ void Gather::plan(StepBuilder& builder) const {
   const View data = builder.input(0);
   const size_t along = resolve_axis(axis, data.rank());
   if (builder.known(1) != nullptr && builder.find(1)->count() == 1) {
-    const View slice = data.sliced(along, checked_index(builder.ints(1)[0], data.shape[along]), 1);
+    const View slice =
+        data.sliced(along, checked_index(builder.ints(1)[0], data.shape[along], negatives), 1);
     if (std::optional<View> view = slice.reshaped(builder.output_type(0).shape)) {
       return builder.alias(0, std::move(*view));
     }
   }
-  gather_into_output(builder, data, locate_along(builder, data, builder.input(1), along), along);
+  gather_into_output(builder, data, locate_along(builder, data, builder.input(1), along, negatives),
+                     along);
 }
 
 std::vector<Dims> GatherElements::infer(const Inputs& inputs) const {
@@ -94,7 +96,7 @@ void GatherElements::plan(StepBuilder& builder) const {
   const View data = builder.input(0);
   gather_into_output(
       builder, data,
-      locate_elements(builder, data, builder.input(1), resolve_axis(axis, data.rank())));
+      locate_elements(builder, data, builder.input(1), resolve_axis(axis, data.rank()), negatives));
 }
 
 std::vector<Dims> GatherND::infer(const Inputs& inputs) const {

@@ -10,12 +10,16 @@ namespace rush::ops {
 // Inputs: the tensor, and int32 or int64 indices.
 class Gathering : public Op {
  public:
+  explicit Gathering(Negatives meaning = Negatives::kFromEnd) : negatives(meaning) {}
   DType result_dtype(std::span<const DType> inputs) const final;
+
+  Negatives negatives;
 };
 
 // The indices' axes take the place of `axis`.
 struct Gather final : Gathering {
-  explicit Gather(int64_t along) : axis(along) {}
+  explicit Gather(int64_t along, Negatives meaning = Negatives::kFromEnd)
+      : Gathering(meaning), axis(along) {}
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 
@@ -24,7 +28,8 @@ struct Gather final : Gathering {
 
 // One element for each index, as in torch.gather.
 struct GatherElements final : Gathering {
-  explicit GatherElements(int64_t along) : axis(along) {}
+  explicit GatherElements(int64_t along, Negatives meaning = Negatives::kFromEnd)
+      : Gathering(meaning), axis(along) {}
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 

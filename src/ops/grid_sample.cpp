@@ -1,5 +1,7 @@
 #include "ops/grid_sample.h"
 
+#include <limits>
+
 #include "ops/real.h"
 #include "ops/sampling.h"
 #include "ops/strided_runs.h"
@@ -23,12 +25,23 @@ struct ImageAxis {
   int64_t stride;
   Surround padding;
   bool align_corners;
+  bool as_pytorch;
 
   template <class T>
   T place(T normalised) const {
     const auto length = static_cast<T>(size);
     return align_corners ? (normalised + 1) / 2 * (length - 1)
                          : ((normalised + 1) * length - 1) / 2;
+  }
+
+  // The same for any number at all.
+  template <class T>
+  Coordinate<T> locate(T normalised, SampleMode mode) const {
+    const T x = place(normalised);
+    if (!as_pytorch || std::isfinite(x)) return Coordinate(x);
+    if (mode == SampleMode::kCubic || padding == Surround::kZeros)
+      return Coordinate(std::numeric_limits<T>::quiet_NaN());
+    return Coordinate(std::isnan(x) || padding == Surround::kReflection ? T{0} : x);
   }
 
   // The pixel that stands at `index`.
@@ -46,15 +59,18 @@ struct ImageAxis {
   // A tie goes to the even neighbour.
   template <class T>
   int64_t nearest(T normalised) const {
-    const Coordinate x(place(normalised));
+    const Coordinate x = locate(normalised, SampleMode::kNearest);
     if (std::isnan(x.fraction)) return kOutside;
-    const bool up = x.fraction > T{0.5} || (x.fraction == T{0.5} && x.whole % 2 != 0);
+    // PyTorch mirrors first, and so goes by the number of the pixel that is shown.
+    const int64_t below = as_pytorch && padding == Surround::kReflection ? pixel(x.whole) : x.whole;
+    const bool up = x.fraction > T{0.5} || (x.fraction == T{0.5} && below % 2 != 0);
     return pixel(x.whole + (up ? 1 : 0));
   }
 
+  // Whether the point is a number.
   template <class T>
-  void add_taps(T normalised, SampleMode mode, Taps<T>& taps) const {
-    const Coordinate x(place(normalised));
+  bool add_taps(T normalised, SampleMode mode, Taps<T>& taps) const {
+    const Coordinate x = locate(normalised, mode);
     AxisTap<T> found[kMostAxisTaps];
     int count = 0;
     const auto add = [&](int64_t step, T weight) {
@@ -68,6 +84,7 @@ struct ImageAxis {
       for (int step = -1; step <= 2; ++step) add(step, cubic_weight<T>(step - x.fraction, -0.75));
     }
     taps.extend(found, count);
+    return !std::isnan(x.fraction);
   }
 };
 
@@ -152,8 +169,10 @@ struct GridJob {
         return;
       }
       taps.restart(1);
-      for (const ImageAxis& axis : axes) axis.add_taps(*point++, mode, taps);
-      taps.blend(kernels, from, to + place, channels);
+      bool located = true;
+      for (const ImageAxis& axis : axes) located = axis.add_taps(*point++, mode, taps) && located;
+      if (located || !axes[0].as_pytorch) return taps.blend(kernels, from, to + place, channels);
+      std::fill_n(to + place, channels, std::numeric_limits<T>::quiet_NaN());
     });
   }
 
@@ -236,7 +255,7 @@ void GridSample::plan(StepBuilder& builder) const {
   const View pixels = builder.output(layout).sliced(1, 0, 1);
   std::vector<ImageAxis> axes;
   for (size_t axis = input.rank(); axis-- > 2;) {
-    axes.push_back({input.shape[axis], input.strides[axis], padding, align_corners});
+    axes.push_back({input.shape[axis], input.strides[axis], padding, align_corners, as_pytorch});
   }
   const Dims taps(axes.size(), taps_per_axis(mode));
   check_shape(taps);

@@ -22,6 +22,8 @@ struct GridSample final : Op {
   Mode mode = Mode::kLinear;
   Padding padding = Padding::kZeros;
   bool align_corners = false;
+  // Where ONNX and PyTorch part: at ties in a mirror, and at points that are not finite.
+  bool as_pytorch = false;
 };
 
 // The grid that holds an image's own pixels, transformed. Inputs: the matrices

@@ -15,6 +15,7 @@ struct Locator {
   // Of the axes that a tuple's members choose along.
   Dims sizes;
   Dims strides;
+  Negatives negatives;
 
   // Whether all were in range. One member of the tuples at a time keeps the loops simple.
   template <class Index>
@@ -24,9 +25,10 @@ struct Locator {
     for (int64_t member = 0; member < width; ++member) {
       const int64_t size = sizes[member];
       const int64_t stride = strides[member];
+      const int64_t wrap = negatives == Negatives::kFromEnd ? size : 0;
       for (int64_t tuple = begin; tuple < end; ++tuple) {
         int64_t index = indices[tuple * width + member];
-        if (index < 0) index += size;
+        if (index < 0) index += wrap;
         if (index < 0 || index >= size) return false;
         offsets[tuple] += index * stride;
       }
@@ -44,7 +46,7 @@ struct Locator {
     if (valid) return;
     // Workers may not throw, so the culprit is found again here.
     for (int64_t i = 0; i < places.elements() * width; ++i) {
-      checked_index(indices[i], sizes[i % width]);
+      checked_index(indices[i], sizes[i % width], negatives);
     }
   }
 };
@@ -55,6 +57,7 @@ struct Choice {
   // The data's axes that a tuple chooses along.
   size_t first_axis;
   size_t axes;
+  Negatives negatives = Negatives::kFromEnd;
 };
 
 View emit_locate(StepBuilder& builder, const View& data, View indices, const Choice& choice) {
@@ -64,7 +67,8 @@ View emit_locate(StepBuilder& builder, const View& data, View indices, const Cho
       builder.temporary({DType::kInt64, choice.tuples}, row_major_order(choice.tuples.size()));
   Locator locator{{choice.tuples, choice.place_strides},
                   tail(data.shape, choice.first_axis),
-                  tail(data.strides, choice.first_axis)};
+                  tail(data.strides, choice.first_axis),
+                  choice.negatives};
   locator.sizes.resize(choice.axes);
   builder.emit({"locate", [locator = std::move(locator), wide = indices.dtype == DType::kInt64,
                            from = indices.address, to = offsets.address](const Frame& frame) {
@@ -91,11 +95,12 @@ void require_int64(DType dtype, std::string_view meaning) {
   }
 }
 
-int64_t checked_index(int64_t index, int64_t size) {
-  if (index < -size || index >= size) {
+int64_t checked_index(int64_t index, int64_t size, Negatives negatives) {
+  const int64_t lowest = negatives == Negatives::kFromEnd ? -size : 0;
+  if (index < lowest || index >= size) {
     fail(ErrorKind::kBadInput,
-         "index {0} is outside an axis of size {1}. Give indices from -{1} to below {1}.", index,
-         size);
+         "index {0} is outside an axis of size {1}. Give indices from {2} to below {1}.", index,
+         size, lowest);
   }
   return index < 0 ? index + size : index;
 }
@@ -112,12 +117,15 @@ StridedRuns Slices::runs() const {
   return {permuted(shape, order), permuted(strides, order)};
 }
 
-Slices locate_along(StepBuilder& builder, const View& data, const View& indices, size_t axis) {
-  return {emit_locate(builder, data, indices, {indices.shape, Dims(indices.rank(), 0), axis, 1}),
+Slices locate_along(StepBuilder& builder, const View& data, const View& indices, size_t axis,
+                    Negatives negatives) {
+  return {emit_locate(builder, data, indices,
+                      {indices.shape, Dims(indices.rank(), 0), axis, 1, negatives}),
           tail(data.shape, axis + 1), tail(data.strides, axis + 1)};
 }
 
-Slices locate_elements(StepBuilder& builder, const View& data, const View& indices, size_t axis) {
+Slices locate_elements(StepBuilder& builder, const View& data, const View& indices, size_t axis,
+                       Negatives negatives) {
   // Trailing axes along which the indices are only broadcast make up a slice.
   View distinct = indices;
   while (distinct.rank() > axis + 1 &&
@@ -125,7 +133,7 @@ Slices locate_elements(StepBuilder& builder, const View& data, const View& indic
     distinct.shape.pop_back();
     distinct.strides.pop_back();
   }
-  Choice choice{distinct.shape, data.strides, axis, 1};
+  Choice choice{distinct.shape, data.strides, axis, 1, negatives};
   choice.place_strides[axis] = 0;
   return {emit_locate(builder, data, distinct, choice), tail(indices.shape, distinct.rank()),
           tail(data.strides, distinct.rank())};

@@ -19,10 +19,6 @@ class MatMul final : public Weighted {
   Dims own_shape(const Inputs& inputs) const override;
   Layout own_layout(const Inputs& inputs, size_t rank) const override;
   void plan_own(StepBuilder& builder, const Destination& destination) const override;
-  static void plan_rows(StepBuilder& builder, const View& a, const View& b,
-                        const Destination& destination);
-  void plan_batch(StepBuilder& builder, const View& a, const View& b,
-                  const Destination& destination) const;
 };
 
 }  // namespace rush::ops

@@ -37,16 +37,21 @@ std::string decimal_point_of_locale() {
 }
 
 template <class T>
-T parse_float(std::string_view text, const std::string& point) {
+std::optional<T> read_float(std::string_view text, const std::string& point) {
   std::string local(text);
   const bool has_foreign_point = point != "." && local.find(point) != std::string::npos;
   if (const size_t at = local.find('.'); at != std::string::npos) local.replace(at, 1, point);
   char* end = nullptr;
   const auto number = static_cast<T>(std::is_same_v<T, float> ? std::strtof(local.c_str(), &end)
                                                               : std::strtod(local.c_str(), &end));
-  if (local.empty() || has_foreign_point || end != local.data() + local.size())
-    fail(ErrorKind::kBadInput, "the string {} is not a number.", quote(text));
+  if (local.empty() || has_foreign_point || end != local.data() + local.size()) return std::nullopt;
   return number;
+}
+
+template <class T>
+T parse_float(std::string_view text, const std::string& point) {
+  if (const std::optional<T> number = read_float<T>(text, point)) return *number;
+  fail(ErrorKind::kBadInput, "the string {} is not a number.", quote(text));
 }
 
 template <class T>
@@ -64,6 +69,10 @@ T parse_integer(std::string_view text, const std::string& point) {
 }
 
 }  // namespace
+
+std::optional<double> parse_double(std::string_view text) {
+  return read_float<double>(text, decimal_point_of_locale());
+}
 
 DType numeral_type(DType dtype) {
   if (dtype == DType::kFloat64 || dtype == DType::kUint64) return dtype;

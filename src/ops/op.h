@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,8 @@ struct Cpu {
   int threads = 1;
   // Bytes that may still be spent on faster, larger forms of weights.
   mutable std::atomic<int64_t> spare_weight_bytes{0};
+  // Compute in float16 where the processor can, and where that is safe.
+  bool half_precision = false;
 };
 
 // A node's inputs, as far as they are known while planning.
@@ -99,6 +102,8 @@ class Op : public Operation {
   // plan takes them instead where this is false.
   virtual bool applies(const Inputs& /*inputs*/) const { return true; }
   virtual Use use_of(size_t /*input*/) const { return Use::kElements; }
+  // Size arithmetic gives its one result here, since every plan evaluates much of it.
+  virtual std::optional<Tensor> from_sizes(const Inputs& /*inputs*/) const { return std::nullopt; }
   // A shape for each of the node's outputs, no more and no fewer.
   virtual std::vector<Dims> infer(const Inputs& inputs) const = 0;
   // Not called where all outputs are empty.

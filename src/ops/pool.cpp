@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "ops/code_format.h"
 #include "ops/real.h"
 #include "ops/scalar_math.h"
 #include "ops/strided_runs.h"
@@ -28,6 +29,16 @@ PoolBlock vector_pool(const kernels::KernelSet& kernels, PoolKind kind, Address 
   };
 }
 
+PoolBlock code_max(const kernels::KernelSet& kernels, DType dtype, Address from, Address to) {
+  return [pool = kernels.integers->max_pool, range = CodeFormat{dtype}.range(), from, to](
+             const Frame& frame, const WindowBlock& block, int64_t /*divisor*/) {
+    pool({.window = &block,
+          .input = frame.at<uint8_t>(from),
+          .range = range,
+          .output = frame.at<uint8_t>(to)});
+  };
+}
+
 PoolBlock float64_average(Address from, Address to) {
   return [from, to](const Frame& frame, const WindowBlock& block, int64_t divisor) {
     for (int64_t pixel = 0; pixel < block.pixels; ++pixel) {
@@ -50,7 +61,7 @@ constexpr int64_t kNoIndex = -1;
 // A max pool of any type. Where `indices` is somewhere, it lies as the output does, and takes the
 // offset of each maximum's pixel.
 template <class T>
-PoolBlock scalar_max(Address from, Address to, Address indices) {
+PoolBlock scalar_max(Address from, Address to, Address indices, bool last_nan) {
   using Limits = std::numeric_limits<T>;
   return [=](const Frame& frame, const WindowBlock& block, int64_t /*divisor*/) {
     const T* input = frame.at<T>(from);
@@ -59,10 +70,11 @@ PoolBlock scalar_max(Address from, Address to, Address indices) {
       for (int64_t channel = 0; channel < block.channels; ++channel) {
         T largest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
         int64_t place = kNoIndex;
-        for (int64_t tap = 0; tap < block.tap_count && !scalar::is_nan(largest); ++tap) {
+        for (int64_t tap = 0; tap < block.tap_count; ++tap) {
           const int64_t offset = block.input_offsets[pixel] + block.taps[tap].input;
           const T x = input[offset + channel];
-          const bool wins = tap == 0 || !(x <= largest);
+          const bool wins = tap == 0 || x > largest ||
+                            (scalar::is_nan(x) && (last_nan || !scalar::is_nan(largest)));
           largest = wins ? x : largest;
           place = wins ? offset : place;
         }
@@ -103,14 +115,16 @@ void emit_numbering(StepBuilder& builder, const Dims& shape, const View& indices
   Dims axes = row_major_order(image.size());
   if (order == Pool::Indices::kColumnMajor) std::ranges::reverse(axes);
   const auto run = [numbers = StridedRuns(image, dense_strides(image, axes)), channels = shape[1],
-                    count = indices.count(), at = indices.address](const Frame& frame) {
+                    count = indices.count(), whole = order != Pool::Indices::kWithinPlane,
+                    at = indices.address](const Frame& frame) {
     for_items(frame.team(), count / channels, 20 * channels, [&](int64_t row, int64_t end, int) {
       const int64_t plane = numbers.elements();
       for (int64_t* index = frame.at<int64_t>(at) + row * channels; row < end; ++row) {
         for (int64_t channel = 0; channel < channels; ++channel, ++index) {
           if (*index == kNoIndex) continue;
           const int64_t pixel = *index / channels;
-          *index = (pixel / plane * channels + channel) * plane + numbers.offset(pixel % plane);
+          const int64_t first = whole ? (pixel / plane * channels + channel) * plane : 0;
+          *index = first + numbers.offset(pixel % plane);
         }
       }
     });
@@ -143,9 +157,12 @@ void Pool::plan(StepBuilder& builder) const {
   PoolBlock pool;
   if (input.dtype == DType::kFloat32 && !numbered) {
     pool = vector_pool(builder.cpu().kernels, kind, input.address, output.address);
+  } else if (is_byte_code(input.dtype) && !numbered) {
+    pool = code_max(builder.cpu().kernels, input.dtype, input.address, output.address);
   } else if (kind == PoolKind::kMax) {
     pool = visit_dtype(input.dtype, [&]<class T>(T) {
-      return scalar_max<T>(input.address, output.address, places.address);
+      return scalar_max<T>(input.address, output.address, places.address,
+                           indices == Indices::kWithinPlane);
     });
   } else {
     pool = float64_average(input.address, output.address);

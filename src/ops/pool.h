@@ -17,7 +17,12 @@ struct Pool final : Op {
   };
   // A max pool's second output: where in the whole input each window's first maximum lies. Images
   // and channels are counted row-major either way.
-  enum class Indices : uint8_t { kNone, kRowMajor, kColumnMajor };
+  enum class Indices : uint8_t {
+    kNone,
+    kRowMajor,
+    kColumnMajor,
+    kWithinPlane,  // PyTorch's: each channel counts from 0, and of several NaNs the last is taken
+  };
 
   Pool(Kind reduction, Dims size, Window geometry, Indices numbering = Indices::kNone)
       : kind(reduction), kernel(std::move(size)), window(std::move(geometry)), indices(numbering) {}

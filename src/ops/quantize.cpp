@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ops/code_format.h"
 #include "ops/element_walk.h"
 #include "ops/elementwise.h"
 
@@ -78,7 +79,35 @@ void emit_with_parameters(StepBuilder& builder, const Granularity& granularity,
   }
 }
 
-// The usual case: float32 to integers.
+// Between float32 and 8-bit codes that have one scale and one zero point: there are kernels for it.
+bool plan_with_kernel(StepBuilder& builder, DType codes, DType reals, bool quantizes) {
+  const auto is_single = [&](size_t i) { return !builder.has(i) || builder.find(i)->count() == 1; };
+  if (!is_byte_code(codes) || reals != DType::kFloat32 || !is_single(kScale) ||
+      !is_single(kZeroPoint) ||
+      (builder.has(kZeroPoint) && builder.find(kZeroPoint)->dtype != codes)) {
+    return false;
+  }
+  const Address scale = parameter(builder, {}, kScale, reals).address;
+  const Address zero = parameter(builder, {}, kZeroPoint, codes).address;
+  const Layout layout = builder.input(0).walking_layout();
+  const View input = builder.input(0, layout);
+  const View output = builder.output(layout);
+  const kernels::IntegerKernels& kernels = *builder.cpu().kernels.integers;
+  const kernels::LoopNest::Operand operands[] = {{output.strides, dtype_size(output.dtype)},
+                                                 {input.strides, dtype_size(input.dtype)}};
+  const auto run = [nest = kernels::LoopNest(output.shape, operands), scale, zero,
+                    kernel = quantizes ? kernels.quantize : kernels.dequantize,
+                    flip = CodeFormat{codes}.range().flip, from = input.address,
+                    to = output.address](const Frame& frame) {
+    const kernels::CodeRange range{.flip = flip, .zero = *frame.at<uint8_t>(zero) ^ flip};
+    nest.run({frame.at<std::byte>(to), frame.at<std::byte>(from)}, frame.team(),
+             [&](const kernels::Plane& plane) { kernel(plane, *frame.at(scale), range); });
+  };
+  builder.emit({quantizes ? "quantize" : "dequantize", run, static_cast<uint64_t>(input.count())});
+  return true;
+}
+
+// From float32 to any integers.
 template <class Bits>
 StripLoop integer_loop(const IntegerRange& limits) {
   return [limits](const Strip& strip) {
@@ -141,6 +170,7 @@ DType Quantize::result_dtype(std::span<const DType> inputs) const {
 
 void Quantize::plan(StepBuilder& builder) const {
   const bool usual = target.precision == DType::kFloat32 && !is_floating(target.dtype);
+  if (usual && plan_with_kernel(builder, target.dtype, builder.find(0)->dtype, true)) return;
   const DType working = usual ? DType::kFloat32 : DType::kFloat64;
   const View input =
       converted(builder, converted(builder, builder.input(0), target.precision), working);
@@ -164,6 +194,7 @@ DType Dequantize::result_dtype(std::span<const DType> inputs) const {
 }
 
 void Dequantize::plan(StepBuilder& builder) const {
+  if (plan_with_kernel(builder, builder.find(0)->dtype, DType::kFloat32, false)) return;
   const View input = builder.input(0);
   const View output = builder.output(input.walking_layout());
   emit_cast(builder, input, output);

@@ -13,7 +13,11 @@ struct Granularity {
   // If 0, they are vectors along the axis. Otherwise they have the tensor's shape, but for one
   // entry for each block of this many along the axis.
   int64_t block = 0;
+  // They are known to be one number each, even where only a run tells which.
+  bool whole = false;
 };
+
+inline constexpr Granularity kWholeTensor{.whole = true};
 
 // Inputs: the tensor, the scale, and optionally the zero point.
 struct Quantization : Op {

@@ -17,18 +17,6 @@ using Marks = std::vector<bool>;
 
 constexpr int64_t kColumnsPerTask = 16;
 
-Marks reduced_axes(const Reduce& reduce, const Inputs& inputs) {
-  const size_t rank = inputs.shape(0).size();
-  const Dims axes = inputs.ints(1);
-  if (!axes.empty()) return mark_axes(axes, rank);
-  Marks marks(rank, reduce.default_axes != Reduce::Default::kNone);
-  if (reduce.default_axes == Reduce::Default::kAfterChannels) {
-    require_rank_at_least(inputs.shape(0), 2, "[batch,channels,...]");
-    marks[0] = marks[1] = false;
-  }
-  return marks;
-}
-
 Dims reduced_shape(const Dims& shape, const Marks& reduced, bool keep_dims) {
   Dims result;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -177,12 +165,28 @@ DType Reduce::result_dtype(std::span<const DType> inputs) const {
   return inputs[0];
 }
 
+Marks Reduce::reduced_axes(const Inputs& inputs) const {
+  const size_t rank = inputs.shape(0).size();
+  const Dims axes = inputs.ints(1);
+  if (!axes.empty()) return mark_axes(axes, rank);
+  Marks marks(rank, default_axes != Default::kNone);
+  if (default_axes == Default::kAfterChannels) {
+    require_rank_at_least(inputs.shape(0), 2, "[batch,channels,...]");
+    marks[0] = marks[1] = false;
+  }
+  return marks;
+}
+
+Address Reduce::dense_output(StepBuilder& builder, const Dims& order) const {
+  return reduced_output(builder, order, reduced_axes(builder), keep_dims);
+}
+
 std::vector<Dims> Reduce::infer(const Inputs& inputs) const {
-  return {reduced_shape(inputs.shape(0), reduced_axes(*this, inputs), keep_dims)};
+  return {reduced_shape(inputs.shape(0), reduced_axes(inputs), keep_dims)};
 }
 
 void Reduce::plan(StepBuilder& builder) const {
-  const Marks reduced = reduced_axes(*this, builder);
+  const Marks reduced = reduced_axes(builder);
   const TensorType& input = *builder.find(0);
   if (input.dtype == DType::kFloat32 && kind != Kind::kProduct && input.count() > 0) {
     return emit_vector_reduce(builder, *this, reduced);

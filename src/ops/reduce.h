@@ -17,6 +17,10 @@ struct Reduce final : Op {
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 
+  std::vector<bool> reduced_axes(const Inputs& inputs) const;
+  // Memory for the result, whose axes lie as the input's do in `order`.
+  Address dense_output(StepBuilder& builder, const Dims& order) const;
+
   Kind kind;
   Default default_axes;
   bool keep_dims;

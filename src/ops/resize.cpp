@@ -188,10 +188,10 @@ void resize_axis(StepBuilder& builder, const View& input, const View& output, si
 }
 
 // These two return the output.
-View resize_pictures(StepBuilder& builder, const Interpolation& interpolation,
+View resize_pictures(StepBuilder& builder, const MakeAxisWeights& weigh,
                      const std::vector<ResizedAxis>& sizes) {
   const auto filter = [&](size_t axis) {
-    return float32_filter(make_axis_weights(interpolation, sizes[axis]), sizes[axis].input);
+    return float32_filter(weigh(sizes[axis]), sizes[axis].input);
   };
   const Layout layout = Layout::pixels(4);
   const View input = builder.input(0, layout);
@@ -201,7 +201,7 @@ View resize_pictures(StepBuilder& builder, const Interpolation& interpolation,
   return output;
 }
 
-View resize_axis_by_axis(StepBuilder& builder, const Interpolation& interpolation,
+View resize_axis_by_axis(StepBuilder& builder, const MakeAxisWeights& weigh,
                          const std::vector<ResizedAxis>& sizes, std::span<const size_t> changed) {
   const Layout layout = Layout::row_major(sizes.size());
   View current = builder.input(0, layout);
@@ -211,7 +211,7 @@ View resize_axis_by_axis(StepBuilder& builder, const Interpolation& interpolatio
     check_shape(type.shape);
     const View next =
         axis == changed.back() ? builder.output(layout) : builder.temporary(type, layout.order);
-    resize_axis(builder, current, next, axis, make_axis_weights(interpolation, sizes[axis]));
+    resize_axis(builder, current, next, axis, weigh(sizes[axis]));
     current = next;
   }
   return current;
@@ -249,19 +249,32 @@ std::vector<Dims> Resize::infer(const Inputs& inputs) const {
   return {shape};
 }
 
-void Resize::plan(StepBuilder& builder) const {
-  const std::vector<ResizedAxis> sizes = resolve(*this, builder);
+View emit_resizing(StepBuilder& builder, const std::vector<ResizedAxis>& sizes,
+                   const MakeAxisWeights& weigh) {
   std::vector<size_t> changed;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     if (!sizes[axis].unchanged()) changed.push_back(axis);
   }
-  if (changed.empty()) return builder.alias(0, builder.input(0));
+  if (changed.empty()) {
+    View same = builder.input(0);
+    builder.alias(0, same);
+    return same;
+  }
   const bool pictures =
       sizes.size() == 4 && changed.front() >= 2 && builder.find(0)->dtype == DType::kFloat32;
-  const View output = pictures ? resize_pictures(builder, interpolation, sizes)
-                               : resize_axis_by_axis(builder, interpolation, sizes, changed);
+  return pictures ? resize_pictures(builder, weigh, sizes)
+                  : resize_axis_by_axis(builder, weigh, sizes, changed);
+}
+
+void Resize::plan(StepBuilder& builder) const {
+  const std::vector<ResizedAxis> sizes = resolve(*this, builder);
+  const View output = emit_resizing(builder, sizes, [&](const ResizedAxis& axis) {
+    return make_axis_weights(interpolation, axis);
+  });
   if (interpolation.coordinates != Interpolation::Coordinates::kTfCropAndResize) return;
-  for (const size_t axis : changed) fill_outside(builder, output, axis, sizes[axis]);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (!sizes[axis].unchanged()) fill_outside(builder, output, axis, sizes[axis]);
+  }
 }
 
 }  // namespace rush::ops

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "ops/op.h"
 #include "ops/resize_filter.h"
 
@@ -28,5 +30,11 @@ struct Resize final : Op {
   Dims axes;  // that the scales or sizes speak of; all if empty
   Aspect aspect = Aspect::kStretch;
 };
+
+using MakeAxisWeights = std::function<AxisWeights(const ResizedAxis&)>;
+
+// The steps that resize the first input, which has these axes. Returns the output.
+View emit_resizing(StepBuilder& builder, const std::vector<ResizedAxis>& sizes,
+                   const MakeAxisWeights& weigh);
 
 }  // namespace rush::ops

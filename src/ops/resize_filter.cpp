@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "ops/sampling.h"
 
@@ -80,8 +81,22 @@ double nearest(Rounding rounding, const ResizedAxis& axis, double x) {
   }
 }
 
+// How many inputs a filter reaches to either side.
+double reach_of(Mode mode) {
+  if (mode == Mode::kLanczos) return 3;
+  return mode == Mode::kCubic ? 2 : 1;
+}
+
+double lanczos_weight(double distance) {
+  const double lobes = reach_of(Mode::kLanczos);
+  if (std::abs(distance) >= lobes) return 0;
+  const double x = distance * std::numbers::pi;
+  return x == 0 ? 1 : lobes * std::sin(x) * std::sin(x / lobes) / (x * x);
+}
+
 double weight_at(const Interpolation& interpolation, double distance) {
   if (interpolation.mode == Mode::kLinear) return std::max(1 - std::abs(distance), 0.0);
+  if (interpolation.mode == Mode::kLanczos) return lanczos_weight(distance);
   return cubic_weight<double>(distance, interpolation.cubic_a);
 }
 
@@ -95,7 +110,7 @@ AxisWeights make_axis_weights(const Interpolation& interpolation, const ResizedA
   const bool blends = interpolation.mode != Mode::kNearest && !axis.unchanged();
   // Antialiasing widens the filter to cover every input.
   const double width = interpolation.antialias ? std::max(unscaled(1, axis), 1.0) : 1;
-  const double radius = std::ceil(width * (interpolation.mode == Mode::kCubic ? 2 : 1));
+  const double radius = std::ceil(width * reach_of(interpolation.mode));
   AxisWeights filter{.taps = blends ? 2 * static_cast<int64_t>(radius) : 1};
   std::vector<double> weights(filter.taps);
   for (int64_t i = 0; i < axis.output; ++i) {

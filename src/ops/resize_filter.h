@@ -7,7 +7,7 @@
 namespace rush::ops {
 
 struct Interpolation {
-  enum class Mode : uint8_t { kNearest, kLinear, kCubic };
+  enum class Mode : uint8_t { kNearest, kLinear, kCubic, kLanczos };
   // Where an output's centre lies in the input. The names are ONNX's.
   enum class Coordinates : uint8_t {
     kHalfPixel,

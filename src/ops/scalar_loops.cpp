@@ -49,6 +49,8 @@ double activated(const kernels::Activation& activation, double x) {
       return std::exp(x);
     case Function::kSqrt:
       return std::sqrt(x);
+    case Function::kRoundToHalf:  // made for float32 alone
+      break;
   }
   return x;
 }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "ops/indices.h"
 #include "ops/scalar_math.h"
 
 namespace rush::ops {
@@ -177,9 +176,10 @@ void ScatterElements::plan(StepBuilder& builder) const {
   const View output = copy_to_output(builder);
   const View indices = builder.input(kIndices);
   if (indices.count() == 0) return;
-  emit_scatter(builder, output,
-               locate_elements(builder, output, indices, resolve_axis(axis, output.rank())),
-               reduction);
+  emit_scatter(
+      builder, output,
+      locate_elements(builder, output, indices, resolve_axis(axis, output.rank()), negatives),
+      reduction);
 }
 
 std::vector<Dims> ScatterND::infer(const Inputs& inputs) const {

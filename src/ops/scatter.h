@@ -3,7 +3,7 @@
 // Operators that copy a tensor, and write updates at the places that indices choose. They work in
 // place where the tensor has no later reader. Updates to one place take effect in their order.
 
-#include "ops/op.h"
+#include "ops/indices.h"
 
 namespace rush::ops {
 
@@ -20,12 +20,14 @@ struct Scattering : Op {
 
 // One element for each index, as in torch.scatter.
 struct ScatterElements final : Scattering {
-  explicit ScatterElements(int64_t along, Reduction combination = Reduction::kReplace)
-      : Scattering(combination), axis(along) {}
+  explicit ScatterElements(int64_t along, Reduction combination = Reduction::kReplace,
+                           Negatives meaning = Negatives::kFromEnd)
+      : Scattering(combination), axis(along), negatives(meaning) {}
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 
   int64_t axis;
+  Negatives negatives;
 };
 
 // One slice for each tuple along the indices' last axis.

@@ -12,7 +12,7 @@ DimSpan sizes_between(DimSpan shape, int64_t first, int64_t end) {
   return shape.subspan(place(first), std::max<int64_t>(place(end) - place(first), 0));
 }
 
-Tensor SizeList::value(const Inputs& inputs) const {
+std::optional<Tensor> SizeList::from_sizes(const Inputs& inputs) const {
   Dims sizes;
   for (size_t i = 0; i < pieces.size(); ++i) {
     const auto [kind, first, end] = pieces[i];
@@ -27,10 +27,12 @@ Tensor SizeList::value(const Inputs& inputs) const {
   return scalar ? Tensor::of(sizes, {}) : Tensor::list(sizes);
 }
 
-std::vector<Dims> SizeList::infer(const Inputs& inputs) const { return {value(inputs).shape}; }
+std::vector<Dims> SizeList::infer(const Inputs& inputs) const {
+  return {from_sizes(inputs)->shape};
+}
 
 void SizeList::plan(StepBuilder& builder) const {
-  builder.alias(0, builder.constant(value(builder)));
+  builder.alias(0, builder.constant(*from_sizes(builder)));
 }
 
 }  // namespace rush::ops

@@ -26,10 +26,9 @@ struct SizeList final : Op {
 
   DType result_dtype(std::span<const DType> /*inputs*/) const override { return DType::kInt64; }
   Use use_of(size_t /*input*/) const override { return Use::kShapeOnly; }
+  std::optional<Tensor> from_sizes(const Inputs& inputs) const override;
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
-  // What it gives, without the cost of evaluating an operator.
-  Tensor value(const Inputs& inputs) const;
 
   // Each speaks of the input at its own index, which for a constant is absent.
   std::vector<Piece> pieces;

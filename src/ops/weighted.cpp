@@ -2,45 +2,31 @@
 
 #include <utility>
 
-#include "kernels/direct_conv.h"
-#include "kernels/winograd_conv.h"
+#include "ops/product_steps.h"
 
 namespace rush::ops {
-namespace {
 
-using kernels::WinogradConv;
-
-struct Addresses {
-  Address input;
-  Address weights;
-  Address bias;
-  Address residual;
-  Address output;
-};
-
-template <class Kernel>
-Step step_of(Kernel kernel, const Addresses& at, uint64_t flops) {
-  Step step{.kernel = kernel.name(), .flops = flops, .scratch_bytes = kernel.scratch_bytes()};
-  step.run = [kernel = std::move(kernel), at](const Frame& frame) {
-    kernel.run({frame.at(at.input), frame.at(at.weights), frame.at(at.bias), frame.at(at.residual),
-                frame.at(at.output)},
-               frame.team());
-  };
-  return step;
+DType Weighted::result_dtype(std::span<const DType> inputs) const {
+  if (!is_packed()) return Fusible::result_dtype(inputs);
+  return writes_halves ? DType::kFloat16 : DType::kFloat32;
 }
 
-}  // namespace
+std::shared_ptr<PackedForm> Weighted::prepare_packing(const Tensor& weights) {
+  if (packable_channels(weights.shape) == 0) return nullptr;
+  const Source dense = describe(weights.shape, dense_strides(weights.shape));
+  return std::make_shared<PackedWeights>(
+      PackedWeights::Recipe{weights.shape, dense.filter, dense.strides,
+                            std::exchange(channel_scales, {})},
+      weights.dtype, half_precision);
+}
 
-void Weighted::pack(const Tensor& weights, std::shared_ptr<std::byte> memory) {
+void Weighted::pack(const Tensor& weights, PackedForm& form) const {
   const Tensor source = weights.rank() > 2 && !weights.dense() ? weights.clone() : weights;
-  const Source layout = describe(source.shape, source.strides);
-  source_shape_ = source.shape;
-  filter_ = layout.filter;
-  packed_ = {{DType::kFloat32, {filter_.size()}}, {1}, std::move(memory)};
-  kernels::pack_filter(filter_, source.data<float>(), layout.strides,
-                       channel_scales.empty() ? nullptr : channel_scales.data(),
-                       packed_.data<float>());
-  channel_scales = {};
+  static_cast<PackedWeights&>(form).fill(source, describe(source.shape, source.strides).strides);
+}
+
+void Weighted::adopt(std::shared_ptr<const PackedForm> form) {
+  packed = std::static_pointer_cast<const PackedWeights>(std::move(form));
 }
 
 void Weighted::check_bias(const Inputs& inputs, int64_t channels) {
@@ -50,64 +36,36 @@ void Weighted::check_bias(const Inputs& inputs, int64_t channels) {
   }
 }
 
-Address Weighted::emit_packing(StepBuilder& builder, const View& weights,
-                               const Source& source) const {
-  const Address packed =
+Address Weighted::emit_packing(StepBuilder& builder, const View& weights, const Source& source) {
+  const Address target =
       builder.temporary({DType::kFloat32, {source.filter.size()}}, Dims{0}).address;
-  builder.emit({"pack", [source, from = weights.address, packed](const Frame& frame) {
+  builder.emit({"pack", [source, from = weights.address, target](const Frame& frame) {
                   kernels::pack_filter(source.filter, frame.at(from), source.strides, nullptr,
-                                       frame.at(packed));
+                                       frame.at(target));
                 }});
-  return packed;
+  return target;
 }
 
-const Tensor* Weighted::winograd_form(const Cpu& cpu) const {
-  const std::scoped_lock lock(winograd_mutex_);
-  if (winograd_.memory == nullptr) {
-    const int64_t size = WinogradConv::expanded_size(filter_);
-    const int64_t bytes = size * int64_t{sizeof(float)};
-    if (cpu.spare_weight_bytes.fetch_sub(bytes) < bytes) {
-      cpu.spare_weight_bytes.fetch_add(bytes);
-      return nullptr;
-    }
-    winograd_ = Tensor::empty(DType::kFloat32, {size});
-    WinogradConv::expand(cpu.kernels, filter_, packed_.data<float>(), winograd_.data<float>());
-  }
-  return &winograd_;
-}
-
-void Weighted::emit_product(StepBuilder& builder, const Product& product) const {
-  const Cpu& cpu = builder.cpu();
-  const kernels::WindowGeometry& geometry = product.geometry;
-  Addresses at{product.input, {}, builder.dense_input(kBias), product.residual, product.output};
-  const Source source =
-      is_packed() ? Source{filter_} : describe(product.weights.shape, product.weights.strides);
-  const kernels::Filter& filter = source.filter;
-  const int64_t pixels = geometry.transposed ? geometry.input_pixels() : geometry.output_pixels();
-  const uint64_t flops = uint64_t{2} * pixels * filter.groups * filter.outputs * filter.depth();
-
+void Weighted::emit_product(StepBuilder& builder, Product product) const {
+  const Source source = is_packed() ? Source{packed->recipe.filter}
+                                    : describe(product.weights.shape, product.weights.strides);
+  ProductJob job{.geometry = std::move(product.geometry),
+                 .filter = source.filter,
+                 .epilogue = product.epilogue,
+                 .at = {product.input, product.weights.address, builder.dense_input(kBias),
+                        product.residual, product.output},
+                 .packed = packed.get(),
+                 .bias = half_precision && builder.has(kBias) ? builder.known(kBias) : nullptr};
   if (!product.batch.empty()) {
-    at.weights = product.weights.address;
-    kernels::BatchedProduct batched({cpu.kernels, geometry, filter, product.epilogue, 1}, filter,
-                                    source.strides, product.batch);
-    const uint64_t total = flops * batched.count();
-    builder.emit(step_of(std::move(batched), at, total));
-    return;
+    kernels::BatchedProduct batched(
+        {builder.cpu().kernels, job.geometry, job.filter, job.epilogue, 1}, job.filter,
+        source.strides, std::move(product.batch));
+    const uint64_t flops = job.flops() * batched.count();
+    return builder.emit(product_step(std::move(batched), job.at, flops));
   }
-  at.weights = is_packed() ? builder.constant(packed_).address
-                           : emit_packing(builder, product.weights, source);
-  kernels::DirectConv direct(cpu.kernels, geometry, filter, product.epilogue, cpu.threads);
-  if (cpu.plain || !WinogradConv::applies(geometry, filter) ||
-      WinogradConv::cycles(cpu.kernels, geometry, filter) >= direct.cycles()) {
-    builder.emit(step_of(std::move(direct), at, flops));
-    return;
-  }
-  const bool gains = is_packed() && WinogradConv::gains_from_expanding(geometry, filter);
-  const Tensor* expanded = gains ? winograd_form(cpu) : nullptr;
-  if (expanded != nullptr) at.weights = builder.constant(*expanded).address;
-  builder.emit(
-      step_of(WinogradConv(cpu.kernels, geometry, filter, product.epilogue, expanded != nullptr),
-              at, flops));
+  job.at.weights = is_packed() ? builder.constant(packed->elements).address
+                               : emit_packing(builder, product.weights, source);
+  emit_product_steps(builder, job);
 }
 
 }  // namespace rush::ops

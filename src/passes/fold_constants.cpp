@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "ops/evaluate.h"
+#include "passes/narrow_weights.h"
 #include "passes/passes.h"
 
 namespace rush::passes {
@@ -20,9 +21,10 @@ bool fold(const Node& node, Graph& graph, const ops::Cpu& cpu) {
   return true;
 }
 
-void fold_block(Block& block, Graph& graph, const ops::Cpu& cpu) {
+void fold_block(Block& block, Graph& graph, const ops::Cpu& cpu, NarrowWeights narrow) {
   for (Node& node : block.nodes) {
-    for (Block& inner : node.blocks) fold_block(inner, graph, cpu);
+    for (Block& inner : node.blocks) fold_block(inner, graph, cpu, narrow);
+    if (narrow == NarrowWeights::kKeep && widens_weights(graph, node)) continue;
     try {
       if (node.blocks.empty() && node.as<ops::Op>() != nullptr && fold(node, graph, cpu))
         node.operation = nullptr;
@@ -40,6 +42,8 @@ void fold_block(Block& block, Graph& graph, const ops::Cpu& cpu) {
 
 }  // namespace
 
-void fold_constants(Graph& graph, const ops::Cpu& cpu) { fold_block(graph.body, graph, cpu); }
+void fold_constants(Graph& graph, const ops::Cpu& cpu, NarrowWeights narrow) {
+  fold_block(graph.body, graph, cpu, narrow);
+}
 
 }  // namespace rush::passes

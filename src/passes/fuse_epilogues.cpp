@@ -16,10 +16,14 @@ bool has_residual(const Node& node) {
   return node.input(node.as<Fusible>()->residual_input()) != kAbsent;
 }
 
-// The producer of `value`, if more can be added to the end of its epilogue.
+// The producer of `value`, if more can be added to the end of its epilogue. A block that
+// stands in for it would lack that.
 Node* open_producer(const Rewriter& rewriter, ValueId value) {
   const auto* op = rewriter.sole_producer_as<Fusible>(value);
-  return op != nullptr && is_free(op->epilogue.last) ? rewriter.producer(value) : nullptr;
+  const bool is_open = op != nullptr && is_free(op->epilogue.last) &&
+                       rewriter.producer(value)->blocks.empty() &&
+                       rewriter.graph().values[value].dtype == DType::kFloat32;
+  return is_open ? rewriter.producer(value) : nullptr;
 }
 
 void fuse_activation(const Rewriter& rewriter, Node& node, const Activation& activation) {

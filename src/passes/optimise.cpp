@@ -2,22 +2,33 @@
 
 namespace rush::passes {
 
-size_t optimise(Graph& graph, const ops::Cpu& cpu) {
+size_t optimise(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store) {
   remove_identities(graph);
   remove_dead_nodes(graph);
-  fold_constants(graph, cpu);
+  fold_constants(graph, cpu, NarrowWeights::kKeep);
+  transpose_narrow_weights(graph, cpu);
+  fuse_quantized(graph, cpu);
+  if (!cpu.plain) keep_weights_quantized(graph);
+  if (!cpu.plain) keep_half_weights(graph, cpu);
+
+  remove_dead_nodes(graph);
+  fold_constants(graph, cpu, NarrowWeights::kWiden);
   if (!cpu.plain) {
     collapse_sizes(graph);
     recognise_activations(graph);
     recognise_gelu(graph);
     recognise_norms(graph);
     recognise_attention(graph);
+    round_in_place(graph);
     fold_channel_constants(graph);
+    fuse_block_biases(graph);
     fuse_padding(graph);
     fuse_epilogues(graph);
   }
   remove_dead_nodes(graph);
-  size_t bytes = pack_weights(graph);
+  if (cpu.half_precision) multiply_in_halves(graph);
+  size_t bytes = pack_weights(graph, store);
+  if (cpu.half_precision) store_clamped_results_as_halves(graph);
   for (const ValueInfo& value : graph.values) {
     if (value.constant) bytes += value.constant->bytes();
   }

@@ -2,10 +2,11 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "ops/elementwise.h"
 #include "passes/passes.h"
-#include "passes/rewriter.h"
+#include "passes/pattern.h"
 
 namespace rush::passes {
 namespace {
@@ -47,6 +48,39 @@ void recognise_gate(const Rewriter& rewriter, Node& node) {
   }
 }
 
+struct Ramp {
+  ValueId input;
+  float shift;
+};
+
+// clamp(input + shift, 0, top)
+std::optional<Ramp> find_ramp(const Pattern& pattern, ValueId value, float top) {
+  const Node* clamp = pattern.peek(Function::kClamp, value);
+  if (clamp == nullptr) return std::nullopt;
+  const Activation& bounds = clamp->as<ops::Activate>()->activation;
+  const Node* sum = pattern.peek(Kind::kAdd, clamp->inputs[0]);
+  if (sum == nullptr || bounds.alpha != 0 || bounds.beta != top) return std::nullopt;
+  const std::optional<float> shift = pattern.scalar(sum->inputs[1]);
+  if (!shift || !(std::abs(*shift) <= top)) return std::nullopt;
+  return Ramp{sum->inputs[0], *shift};
+}
+
+// relu6(x + 3) / 6 and x * relu6(x + 3) / 6, as people and PyTorch's decompositions write them.
+void recognise_ramp(const Pattern& pattern, Node& node) {
+  const std::optional<float> top = pattern.scalar(node.inputs[1]);
+  if (!top || !std::isnormal(*top) || *top < 0) return;
+  const auto take = [&](const Ramp& ramp, Function function) {
+    become(node, ramp.input, {function, 1 / *top, ramp.shift / *top});
+  };
+  if (const std::optional<Ramp> ramp = find_ramp(pattern, node.inputs[0], *top))
+    return take(*ramp, Function::kHardSigmoid);
+  const Node* product = pattern.peek(Kind::kMultiply, node.inputs[0]);
+  for (size_t side = 0; product != nullptr && side < 2; ++side) {
+    const std::optional<Ramp> ramp = find_ramp(pattern, product->inputs[side], *top);
+    if (ramp && ramp->input == product->inputs[1 - side]) return take(*ramp, Function::kHardSwish);
+  }
+}
+
 void merge_clamps(const Rewriter& rewriter, Node& node) {
   const auto* outer = node.as<ops::Activate>();
   if (outer == nullptr || outer->activation.function != Function::kClamp) return;
@@ -67,6 +101,7 @@ void recognise_activations(Graph& graph) {
       const Kind kind = binary->kind;
       if (kind == Kind::kMax || kind == Kind::kMin) recognise_bound(graph, node, kind);
       if (kind == Kind::kMultiply) recognise_gate(rewriter, node);
+      if (kind == Kind::kDivide) recognise_ramp(Pattern(graph, rewriter, node), node);
     }
     merge_clamps(rewriter, node);
   });

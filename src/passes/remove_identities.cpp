@@ -19,8 +19,9 @@ void remove_identities(Graph& graph) {
       return changes_nothing;
     });
   });
-  // A value is numbered after those it is made from, so one pass shortens every chain.
-  for (ValueId& value : source) value = source[value];
+  for (ValueId& value : source) {
+    while (value != source[value]) value = source[value];
+  }
   const auto redirect = [&](std::vector<ValueId>& values) {
     for (ValueId& value : values) {
       if (value != kAbsent) value = source[value];

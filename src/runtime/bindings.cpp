@@ -1,11 +1,11 @@
 #include "runtime/bindings.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "base/error.h"
 #include "ops/scalar_math.h"
+#include "ops/strided.h"
 
 namespace rush {
 namespace {
@@ -91,22 +91,10 @@ Extent extent_of(const Tensor& tensor) {
   return extent;
 }
 
-// True if each axis steps over all that the finer ones cover, so that no two elements coincide.
-bool elements_are_distinct(const Tensor& tensor) {
-  if (tensor.count() == 0 || tensor.dense()) return true;
-  const Dims order = memory_order(tensor.shape, tensor.strides);
-  int64_t covered = 1;
-  for (size_t i = order.size(); i-- > 0;) {
-    const int64_t stride = std::abs(tensor.strides[order[i]]);
-    if (tensor.shape[order[i]] > 1 && stride < covered) return false;
-    covered += (tensor.shape[order[i]] - 1) * stride;
-  }
-  return true;
-}
-
 }  // namespace
 
 ValuePtr checked_input(const Port& port, ValuePtr value) {
+  if (port.dtype == DType::kUnknown) return value;
   if (port.optional && value->as<std::monostate>() != nullptr) return value;
   if (port.sequence) return checked_sequence(port, *value);
   if (const auto* flag = value->as<bool>())
@@ -139,20 +127,29 @@ ValuePtr checked_input(const Port& port, ValuePtr value) {
   return value;
 }
 
+ValuePtr unbound_input(const Port& port) {
+  return port.optional && !port.has_default ? make_value(std::monostate{}) : nullptr;
+}
+
 void check_output(const Port& port, const Value& value) {
-  if (port.sequence || port.optional || port.dtype == DType::kString) {
+  if (!port.type.empty() || port.sequence || port.optional || port.dtype == DType::kString) {
     fail(ErrorKind::kBadInput,
          "output {} is {}, which cannot be bound. Read it after the run instead.", quote(port.name),
-         ValueType{port.dtype, port.sequence, port.optional}.describe());
+         port.type.empty() ? ValueType{port.dtype, port.sequence, port.optional}.describe()
+                           : port.type);
   }
   const auto* tensor = value.as<Tensor>();
-  if (tensor == nullptr || tensor->dtype != port.dtype) {
+  if (port.dtype == DType::kUnknown && tensor == nullptr) {
+    fail(ErrorKind::kBadInput, "output {} is bound to {}. Bind a tensor.", quote(port.name),
+         value.kind_name());
+  }
+  if (port.dtype != DType::kUnknown && (tensor == nullptr || tensor->dtype != port.dtype)) {
     fail(ErrorKind::kBadInput,
          "output {0} is bound to {1}, but the model gives {2}. Bind a tensor of {2}.",
          quote(port.name), tensor != nullptr ? dtype_name(tensor->dtype) : value.kind_name(),
          dtype_name(port.dtype));
   }
-  if (!elements_are_distinct(*tensor)) {
+  if (!ops::elements_are_distinct(tensor->shape, tensor->strides)) {
     fail(ErrorKind::kBadInput,
          "output {} is bound to a tensor whose strides {} make elements share memory. Bind a dense "
          "one.",
@@ -169,9 +166,10 @@ void check_feedback(const Port& output, const Port& input) {
 }
 
 bool may_overlap(const Tensor& a, const Value& b) {
-  if (const auto* list = b.as<List>())
-    return std::ranges::any_of(list->items,
-                               [&](const ValuePtr& item) { return may_overlap(a, *item); });
+  const auto overlaps = [&](const ValuePtr& item) { return may_overlap(a, *item); };
+  if (const auto* list = b.as<List>()) return std::ranges::any_of(list->items, overlaps);
+  if (const auto* tuple = b.as<Tuple>()) return std::ranges::any_of(tuple->items, overlaps);
+  if (const auto* dict = b.as<Dict>()) return std::ranges::any_of(dict->items, overlaps);
   const auto* other = b.as<Tensor>();
   if (other == nullptr || a.count() == 0 || other->count() == 0) return false;
   const Extent first = extent_of(a);

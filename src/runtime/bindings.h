@@ -11,7 +11,10 @@
 namespace rush {
 
 // The value as one that suits the port: itself, a scalar made a tensor, or a tuple made a list.
+// Where the port has no dtype, the model's own code does the checking.
 ValuePtr checked_input(const Port& port, ValuePtr value);
+// What an input is while nothing is bound to it: none, or else null.
+ValuePtr unbound_input(const Port& port);
 void check_output(const Port& port, const Value& value);
 void check_feedback(const Port& output, const Port& input);
 

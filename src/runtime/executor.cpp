@@ -99,7 +99,7 @@ void Executor::run(const Run& run) {
   Team team(&model_.pool(), nullptr, 0);
   run_ = &run;
   team_ = &team;
-  run.trace.begin(program_.stage_count, run.timed);
+  first_stage_ = run.bench.trace.add_stages(program_.stage_count);
   const std::vector<ValueId>& arguments = model_.graph().arguments;
   const auto release_inputs = [&] {
     for (const ValueId argument : arguments) values_[argument] = nullptr;
@@ -152,7 +152,7 @@ const Plan& Executor::plan_segment(const Stage& stage, std::span<const Outlet> o
       const int port = stage.segment->outputs[i].port;
       if (port != Segment::Output::kInternal) run_->types[port] = plan->outputs[i].type();
     }
-    run_->trace.enter(stage.number, plan);
+    run_->bench.trace.enter(first_stage_ + stage.number, plan);
     return *plan;
   } catch (Error& error) {
     if (error.kind() == ErrorKind::kBadInput) {
@@ -167,7 +167,7 @@ const Plan& Executor::plan_segment(const Stage& stage, std::span<const Outlet> o
 void Executor::run_segment(const Stage& stage, std::span<const Outlet> outlets) {
   const Plan& plan = plan_segment(stage, outlets);
   SegmentRunner& runner = *states_[stage.number].runner;
-  std::byte* arena = run_->workspace.reserve(working_bytes(plan, model_));
+  std::byte* arena = run_->bench.workspace.reserve(working_bytes(plan, model_));
   team_->set_scratch(arena + plan.arena_bytes, plan.scratch_bytes);
   const Frame frame(runner.place(outlets, arena, pool_), *team_);
   for (size_t i = 0; i < plan.steps.size(); ++i) {
@@ -177,7 +177,7 @@ void Executor::run_segment(const Stage& stage, std::span<const Outlet> outlets) 
       error.add_place(plan.steps[i].origin->describe());
       throw;
     }
-    run_->trace.step_done(i);
+    run_->bench.trace.step_done(i);
   }
   const Segment& segment = *stage.segment;
   for (size_t i = 0; i < segment.outputs.size(); ++i) {
@@ -201,7 +201,7 @@ void Executor::run_dynamic(const Stage& stage) {
   StageState& state = states_[stage.number];
   for (const ValueId input : node.inputs)
     state.inputs.push_back(input != kAbsent ? values_[input] : nullptr);
-  run_->trace.enter(stage.number, state.description);
+  run_->bench.trace.enter(first_stage_ + stage.number, state.description);
   uint64_t& repetition = repetitions_[node.outputs[0]];
   std::vector<ValuePtr> outputs;
   try {
@@ -211,7 +211,7 @@ void Executor::run_dynamic(const Stage& stage) {
     error.add_place(node.origin.describe());
     throw;
   }
-  run_->trace.step_done(0);
+  run_->bench.trace.step_done(0);
   ++repetition;
   state.description->steps[0].input_shape = shape_of(state.inputs);
   state.description->steps[0].output_shape = shape_of(outputs);

@@ -5,9 +5,8 @@
 #include <vector>
 
 #include "runtime/program.h"
+#include "runtime/runner.h"
 #include "runtime/segment_runner.h"
-#include "runtime/trace.h"
-#include "runtime/workspace.h"
 
 namespace rush {
 
@@ -21,9 +20,7 @@ class Executor {
     // Filled in for the selected outputs.
     std::span<TensorType> types;
     std::span<ValuePtr> results;
-    Workspace& workspace;
-    Trace& trace;
-    bool timed = false;
+    Workbench& bench;
 
     // The last segment is then only planned, and no outlet is written.
     bool is_rehearsal() const { return results.empty(); }
@@ -71,6 +68,7 @@ class Executor {
   TensorPool pool_;
   const Run* run_ = nullptr;
   Team* team_ = nullptr;
+  size_t first_stage_ = 0;  // in the trace
 };
 
 }  // namespace rush

@@ -11,6 +11,7 @@ class GrowingCache {
  public:
   explicit GrowingCache(int64_t axis) : axis_(axis) {}
 
+  int64_t axis() const { return axis_; }
   // Before a run whose input is `past`.
   void begin(const ValuePtr& past);
   // Those that the output should have.

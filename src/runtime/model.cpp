@@ -1,43 +1,44 @@
 #include "runtime/model.h"
 
-#include <random>
+#include <unordered_map>
 #include <utility>
 
-#include "base/limits.h"
-#include "kernels/dispatch.h"
+#include "ops/movement.h"
 #include "passes/passes.h"
+#include "runtime/graph_runner.h"
 
 namespace rush {
 namespace {
 
-// For transformed copies of small filters. Past it, convolutions are a few percent slower.
-constexpr int64_t kSpareWeightBytes = int64_t{64} << 20;
-
-uint64_t fresh_seed() {
-  std::random_device device;
-  return uint64_t{device()} << 32U | device();
+std::vector<std::optional<Model::Extension>> find_extensions(const Graph& graph) {
+  std::unordered_map<ValueId, size_t> inputs;
+  for (size_t i = 0; i < graph.arguments.size(); ++i) inputs.emplace(graph.arguments[i], i);
+  std::unordered_map<ValueId, Model::Extension> extended;
+  for (const Node& node : graph.body.nodes) {
+    const auto* concat = node.as<ops::Concat>();
+    if (concat == nullptr || graph.values[node.outputs[0]].dtype == DType::kString) continue;
+    if (const auto input = inputs.find(node.inputs[0]); input != inputs.end())
+      extended.emplace(node.outputs[0], Model::Extension{input->second, concat->axis});
+  }
+  std::vector<std::optional<Model::Extension>> extensions(graph.body.results.size());
+  for (size_t i = 0; i < extensions.size(); ++i) {
+    if (const auto found = extended.find(graph.body.results[i]); found != extended.end())
+      extensions[i] = found->second;
+  }
+  return extensions;
 }
 
 }  // namespace
 
-void Model::check(const ModelOptions& options) {
-  if (options.threads < 0 || options.threads > limits::kThreads) {
-    fail(options.threads < 0 ? ErrorKind::kBadInput : ErrorKind::kLimit,
-         "{} threads were asked for. Give 1 to {}, or 0 to choose by the cores.", options.threads,
-         limits::kThreads);
-  }
-  kernels::find_kernel_set(options.instruction_set);
-}
+Model::Model(Graph graph, std::shared_ptr<const Engine> engine)
+    : Runnable(std::move(engine), graph.inputs, graph.outputs),
+      graph_(std::move(graph)),
+      weight_bytes_(passes::optimise(graph_, cpu(), this->engine()->weights)),
+      extensions_(find_extensions(graph_)) {}
 
 Model::Model(Graph graph, const ModelOptions& options)
-    : name_(options.name),
-      graph_(std::move(graph)),
-      cpu_{kernels::find_kernel_set(options.instruction_set), options.plain,
-           options.threads > 0 ? options.threads : default_thread_count(), kSpareWeightBytes},
-      weight_bytes_(passes::optimise(graph_, cpu_)),
-      seed_(options.seed != 0 ? options.seed : fresh_seed()),
-      input_names_(graph_.inputs, "input"),
-      output_names_(graph_.outputs, "output"),
-      pool_(cpu_.threads) {}
+    : Model(std::move(graph), std::make_shared<const Engine>(options)) {}
+
+std::unique_ptr<Runner> Model::make_runner() const { return std::make_unique<GraphRunner>(*this); }
 
 }  // namespace rush

@@ -72,7 +72,7 @@ size_t PlanCache::most_working_bytes(const Model& model) const {
   return most;
 }
 
-size_t working_bytes(const Plan& plan, const Model& model) {
+size_t working_bytes(const Plan& plan, const Runnable& model) {
   return plan.arena_bytes + plan.scratch_bytes * model.pool().threads();
 }
 

@@ -31,6 +31,6 @@ class PlanCache {
 };
 
 // The arena and every thread's scratch.
-size_t working_bytes(const Plan& plan, const Model& model);
+size_t working_bytes(const Plan& plan, const Runnable& model);
 
 }  // namespace rush

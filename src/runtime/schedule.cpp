@@ -1,11 +1,9 @@
 #include "runtime/schedule.h"
 
 #include <algorithm>
-#include <typeinfo>
 #include <utility>
 
 #include "ops/evaluate.h"
-#include "ops/size_list.h"
 #include "ops/views.h"
 
 namespace rush {
@@ -97,10 +95,8 @@ class Scheduler {
   }
 
   bool try_to_fold(const Call& call) {
-    // Half of a transformer's nodes can be these.
-    if (typeid(*call.op) == typeid(ops::SizeList)) {
-      const auto& sizes = static_cast<const ops::SizeList&>(*call.op);
-      schedule_.values[call.outputs[0]] = {sizes.value(CallInputs(schedule_, call)), true};
+    if (std::optional<Tensor> sizes = call.op->from_sizes(CallInputs(schedule_, call))) {
+      schedule_.values[call.outputs[0]] = {std::move(*sizes), true};
       return true;
     }
     operands_.clear();

@@ -42,7 +42,7 @@ const std::shared_ptr<const Plan>& SegmentRunner::plan(std::span<const ValuePtr>
     plan_ = plans_.find_or_make({model_, segment_, inputs_, output_strides_, observer_});
     roomy = true;
     for (size_t i = 0; i < outputs_.size(); ++i) {
-      GrowingCache* cache = outlet_of(i, outlets).cache;
+      GrowingCache* cache = outlet_of(i, outlets).cache.get();
       if (cache != nullptr && !cache->make_room(plan_->outputs[i].shape)) roomy = false;
     }
   }
@@ -53,13 +53,9 @@ ValuePtr SegmentRunner::provide(size_t output, const Outlet& outlet) {
   const Tensor& planned = plan_->outputs[output];
   if (outlet.cache != nullptr) return outlet.cache->provide(planned.shape);
   if (outlet.bound) {
-    const Dims& shape = outlet.bound->as<Tensor>()->shape;
-    if (shape == planned.shape) return outlet.bound;
-    fail(ErrorKind::kBadInput,
-         "output {} is bound to a tensor of shape {}, but these inputs give {}. Bind one of that "
-         "shape.",
-         quote(model_.graph().outputs[segment_.outputs[output].port].name), to_string(shape),
-         to_string(planned.shape));
+    check_bound_type(model_.outputs()[segment_.outputs[output].port].name,
+                     *outlet.bound->as<Tensor>(), planned);
+    return outlet.bound;
   }
   // An earlier result's memory serves again only if everyone has let go of it.
   auto& [spare, other] = spares_[output];

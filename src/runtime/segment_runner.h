@@ -5,17 +5,11 @@
 #include <span>
 #include <vector>
 
-#include "runtime/growing_cache.h"
+#include "runtime/outlet.h"
 #include "runtime/plan_cache.h"
 #include "runtime/tensor_pool.h"
 
 namespace rush {
-
-// Where one of the model's outputs is to go; with neither, into a new row-major tensor.
-struct Outlet {
-  ValuePtr bound;
-  GrowingCache* cache = nullptr;
-};
 
 // One segment in one session: its plans, and the memory of what it gives.
 class SegmentRunner {

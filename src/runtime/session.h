@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -9,21 +7,21 @@
 #include <vector>
 
 #include "base/value.h"
-#include "runtime/executor.h"
 #include "runtime/model.h"
+#include "runtime/runner.h"
 
 namespace rush {
 
-// A model's bindings, plans and working memory, for one thread at a time. It stays usable after
-// any failure.
+// A model's bindings, plans, working memory and state, for one thread at a time. It stays usable
+// after any failure.
 class Session {
  public:
-  explicit Session(std::shared_ptr<const Model> model);
+  explicit Session(std::shared_ptr<const Runnable> model);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() = default;
 
-  const Model& model() const { return *model_; }
+  const Runnable& model() const { return *model_; }
 
   // Null removes a binding.
   void bind_input(std::string_view name, ValuePtr value);
@@ -38,44 +36,37 @@ class Session {
 
   // Runs with these inputs instead of the bound ones, for all outputs.
   ValuePtr call(std::string_view method, std::span<const ValuePtr> arguments, const Dict& keywords);
+  // Returns a module's state to what its file has.
+  void reset_state() { runner_->reset_state(); }
 
-  // These two describe what was last prepared or run. A sequence or an optional has no shape.
+  // These two describe what was last prepared or run. What is not a tensor has no shape.
   const Trace& trace() const;
   const TensorType& output_type(size_t index) const;
 
   void set_profiling(bool enabled) { profiling_ = enabled; }
   // An empty one stops the observing. It changes neither the kernels nor the layouts. What is
   // worked out while planning is not reported.
-  void set_observer(Observer observer);
+  void set_observer(const Observer& observer);
 
  private:
-  struct Feedback {
-    size_t input;
-    std::unique_ptr<GrowingCache> cache;  // null unless the output extends the input
-  };
-
-  Executor& executor_for(const std::vector<bool>& wanted);
   void update_wanted();
   void check_apart(size_t output) const;
-  void execute(Executor& executor, std::span<const ValuePtr> inputs,
-               std::span<const Outlet> outlets, std::span<ValuePtr> results);
-  void execute_bound(std::span<ValuePtr> results);
+  void begin_run();
+  void end_run();
+  void run_bound(std::span<ValuePtr> results);
 
-  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const Runnable> model_;
+  std::unique_ptr<Runner> runner_;
   std::vector<ValuePtr> inputs_;
   std::vector<Outlet> outlets_;
-  std::vector<std::optional<Feedback>> feedback_;  // by output
   std::vector<bool> selected_;
   std::vector<bool> wanted_;  // selected or fed back
 
-  std::list<Executor> executors_;  // the latest used first
-  Observer observer_;
-  std::vector<uint64_t> repetitions_;
-  Workspace workspace_;
-  Trace trace_;
+  Workbench bench_;
   bool profiling_ = false;
 
   bool planned_ = false;
+  std::vector<bool> typed_;  // the outputs that were planned
   std::vector<TensorType> types_;
   std::vector<ValuePtr> results_;  // of the latest run, if it succeeded
   bool has_results_ = false;

@@ -12,15 +12,21 @@ uint64_t now_ns() {
 
 }  // namespace
 
-void Trace::begin(size_t stage_count, bool timed) {
+void Trace::begin(bool timed) {
   for (const size_t stage : order_) {
     visits_[stage].plan = nullptr;
     visits_[stage].timings.clear();
   }
   order_.clear();
   rows_.clear();
-  visits_.resize(stage_count);
+  stage_count_ = 0;
   timed_ = timed;
+}
+
+size_t Trace::add_stages(size_t count) {
+  stage_count_ += count;
+  if (visits_.size() < stage_count_) visits_.resize(stage_count_);
+  return stage_count_ - count;
 }
 
 void Trace::enter(size_t stage, const std::shared_ptr<const Plan>& plan) {

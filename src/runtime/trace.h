@@ -26,7 +26,10 @@ class Trace {
   };
 
   // Forgets the run before.
-  void begin(size_t stage_count, bool timed);
+  void begin(bool timed);
+  void restart() { begin(timed_); }
+  // Numbers the stages of a graph that is about to run, and returns the first one's number.
+  size_t add_stages(size_t count);
   // Notes that a stage's steps are those of `plan`, and are about to run.
   void enter(size_t stage, const std::shared_ptr<const Plan>& plan);
   // Notes that a step of the stage last entered has just ended.
@@ -42,6 +45,7 @@ class Trace {
   void time_step(size_t step);
 
   std::vector<Visit> visits_;  // by stage
+  size_t stage_count_ = 0;
   std::vector<size_t> order_;
   mutable std::vector<Row> rows_;
   Visit* current_ = nullptr;

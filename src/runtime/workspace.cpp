@@ -1,5 +1,6 @@
 #include "runtime/workspace.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/memory.h"
@@ -7,6 +8,7 @@
 namespace rush {
 
 std::byte* Workspace::reserve(size_t bytes) {
+  most_asked_ = std::max(most_asked_, bytes);
   if (memory_ && bytes <= bytes_) return memory_.get();
   // Shapes that have grown once will again, and fresh pages are slow to touch. Those that stay
   // untouched cost nothing.
@@ -16,6 +18,8 @@ std::byte* Workspace::reserve(size_t bytes) {
   bytes_ = size;
   return memory_.get();
 }
+
+bool Workspace::was_oversized() { return std::exchange(most_asked_, 0) < bytes_ / 2; }
 
 void Workspace::trim(size_t most_needed) {
   if (most_needed >= bytes_ / 2) return;

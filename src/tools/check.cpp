@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "script/model.h"
 #include "tools/trace_nan.h"
 #include "tools/trial.h"
 
@@ -53,6 +54,7 @@ class Checker {
         standings_(reference.graph().values.size()) {}
 
   Check run() {
+    note_input_errors();
     bool finished = false;
     while (!finished && !difference_) {
       std::vector<Sample> samples;
@@ -82,6 +84,17 @@ class Checker {
     bool flipped = false;
     double error = 0;
   };
+
+  // A later piece of a PyTorch model begins with the rounding of the earlier ones.
+  void note_input_errors() {
+    const Graph& graph = reference_.graph();
+    for (size_t i = 0; i < graph.inputs.size(); ++i) {
+      const auto ours = model_.inputs().find(graph.inputs[i].name);
+      const auto theirs = reference_.inputs().find(graph.inputs[i].name);
+      if (ours == model_.inputs().end() || theirs == reference_.inputs().end()) continue;
+      standings_[graph.arguments[i]].error = compare(*ours->second, *theirs->second, 0).error;
+    }
+  }
 
   // False if more are to come.
   bool take_samples(std::vector<Sample>& samples) {
@@ -185,8 +198,8 @@ class Checker {
   std::optional<Finding> difference_;
 };
 
-double tolerance_for(const Graph& graph) {
-  double tolerance = default_tolerance(DType::kFloat32);
+double tolerance_for(const Graph& graph, bool half_precision) {
+  double tolerance = default_tolerance(half_precision ? DType::kFloat16 : DType::kFloat32);
   // A weight that is only stored in half precision is the same on both sides.
   for_each_block(graph.body, [&](const Block& block) {
     for (const Node& node : block.nodes) {
@@ -204,27 +217,106 @@ void check_tolerance(double tolerance) {
     fail(ErrorKind::kBadInput, "the tolerance is {}. Give a positive one, or 0.", tolerance);
 }
 
-}  // namespace
+bool have_same_names(const std::vector<Port>& a, const std::vector<Port>& b) {
+  return std::ranges::equal(a, b, {}, &Port::name, &Port::name);
+}
 
-Check check_model(const std::shared_ptr<const Model>& model,
-                  const std::shared_ptr<const Model>& reference, const Dict& inputs,
-                  const CheckOptions& options) {
-  check_tolerance(options.tolerance);
-  if (!std::ranges::equal(model->graph().outputs, reference->graph().outputs, {}, &Port::name,
-                          &Port::name)) {
-    fail(ErrorKind::kBadInput, "the reference has other outputs. Load both from one file.");
-  }
-  const Trial ours(model, inputs);
-  const Trial theirs(reference, inputs);
-  CheckOptions settled = options;
-  if (settled.tolerance == 0) settled.tolerance = tolerance_for(reference->graph());
-  Check check = Checker(ours, theirs, settled).run();
+Check check_graph(const Trial& ours, const Trial& theirs, CheckOptions options) {
+  if (options.tolerance == 0)
+    options.tolerance = tolerance_for(theirs.graph(), ours.half_precision());
+  Check check = Checker(ours, theirs, options).run();
   if (const std::optional<Finding> nan = trace_nan(ours)) {
     // The reference shows each of the nodes that the model fuses.
     const std::optional<Finding> finer = trace_nan(theirs);
     check.findings.push_back(finer && finer->kind == nan->kind ? *finer : *nan);
   }
   return check;
+}
+
+// Adds up the checks of a run's pieces.
+class Tally {
+ public:
+  // Past a difference or a flip the two runs may have nothing in common.
+  bool is_settled() const { return first(Kind::kDifference) || first(Kind::kFlip); }
+
+  void add(const Check& piece) {
+    whole_.tolerance = std::max(whole_.tolerance, piece.tolerance);
+    whole_.compared += piece.compared;
+    whole_.flipped += piece.flipped;
+    nan_goes_on_ = std::ranges::count(piece.findings, Kind::kNan, &Finding::kind) > 0;
+    for (const Finding& finding : piece.findings) {
+      std::optional<Finding>& kept = findings_[static_cast<size_t>(finding.kind)];
+      if (!kept || (finding.kind == Kind::kAgreement && finding.strain > kept->strain))
+        kept = finding;
+    }
+  }
+
+  Check whole() const {
+    Check check = whole_;
+    std::optional<Finding> nan = first(Kind::kNan) ? first(Kind::kNan) : first(Kind::kInnerNan);
+    if (nan && !nan_goes_on_) nan->kind = Kind::kInnerNan;
+    const auto& difference = first(Kind::kDifference);
+    for (const auto& finding :
+         {difference ? difference : first(Kind::kAgreement), first(Kind::kFlip), nan}) {
+      if (finding) check.findings.push_back(*finding);
+    }
+    return check;
+  }
+
+ private:
+  const std::optional<Finding>& first(Kind kind) const {
+    return findings_[static_cast<size_t>(kind)];
+  }
+
+  Check whole_;
+  std::array<std::optional<Finding>, static_cast<size_t>(Kind::kInnerNan) + 1> findings_;
+  bool nan_goes_on_ = false;  // out of the latest piece
+};
+
+bool are_alike(const script::PieceRun& a, const script::PieceRun& b) {
+  const auto type_of = [](const ValuePtr& input) { return input->as<Tensor>()->type(); };
+  return have_same_names(a.model->inputs(), b.model->inputs()) &&
+         have_same_names(a.model->outputs(), b.model->outputs()) &&
+         std::ranges::equal(a.inputs.items, b.inputs.items, {}, type_of, type_of);
+}
+
+Check check_script(const script::ScriptModel& model, const script::ScriptModel& reference,
+                   const Dict& inputs, const CheckOptions& options) {
+  const std::vector<script::PieceRun> ours = script::list_pieces(model, inputs);
+  const std::vector<script::PieceRun> theirs = script::list_pieces(reference, inputs);
+  Tally tally;
+  for (size_t i = 0; i < std::max(ours.size(), theirs.size()) && !tally.is_settled(); ++i) {
+    if (i < std::min(ours.size(), theirs.size()) && are_alike(ours[i], theirs[i])) {
+      tally.add(check_graph(Trial(ours[i].model, ours[i].inputs),
+                            Trial(theirs[i].model, theirs[i].inputs), options));
+      continue;
+    }
+    // All that the program read agreed, yet it went another way.
+    Finding parting{{.mismatch = "the two runs take different paths from here on"}, Kind::kFlip};
+    parting.value = fmt::format("piece {}", i);
+    parting.origin.operation = "a branch of the program";
+    tally.add({.flipped = 1, .findings = {parting}});
+  }
+  return tally.whole();
+}
+
+}  // namespace
+
+Check check_model(const std::shared_ptr<const Runnable>& model,
+                  const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
+                  const CheckOptions& options) {
+  check_tolerance(options.tolerance);
+  if (have_same_names(model->outputs(), reference->outputs())) {
+    const auto graph = std::dynamic_pointer_cast<const Model>(model);
+    const auto plain_graph = std::dynamic_pointer_cast<const Model>(reference);
+    if (graph && plain_graph)
+      return check_graph(Trial(graph, inputs), Trial(plain_graph, inputs), options);
+    const auto* program = dynamic_cast<const script::ScriptModel*>(model.get());
+    const auto* plain_program = dynamic_cast<const script::ScriptModel*>(reference.get());
+    if (program != nullptr && plain_program != nullptr)
+      return check_script(*program, *plain_program, inputs, options);
+  }
+  fail(ErrorKind::kBadInput, "the reference has other outputs. Load both from one file.");
 }
 
 Check check_value(const Value& actual, const Value& expected, double tolerance) {

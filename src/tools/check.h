@@ -35,9 +35,10 @@ struct CheckOptions {
   size_t spare_bytes = size_t{256} << 20;
 };
 
-// The two must come from one file, with the same outputs and seed. `inputs` go by name.
-Check check_model(const std::shared_ptr<const Model>& model,
-                  const std::shared_ptr<const Model>& reference, const Dict& inputs,
+// The two must come from one file, with the same outputs and seed. `inputs` go by name. A PyTorch
+// model is compared piece by piece, as far as both take the same path.
+Check check_model(const std::shared_ptr<const Runnable>& model,
+                  const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
                   const CheckOptions& options);
 
 // Gives one finding: an agreement or a difference.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -152,13 +153,35 @@ Comparison over_items(size_t count, const Examine& examine) {
   return whole;
 }
 
-std::string describe(const Value& value) {
-  if (const auto* list = value.as<List>()) return fmt::format("a list of {}", list->items.size());
-  if (value.as<Tensor>() == nullptr && value.as<std::monostate>() == nullptr) {
-    fail(ErrorKind::kBadInput, "{} cannot be compared. Give a tensor, a list of them or None.",
-         value.kind_name());
+// Null unless it is a container.
+const std::vector<ValuePtr>* items_in(const Value& value) {
+  if (const auto* list = value.as<List>()) return &list->items;
+  if (const auto* tuple = value.as<Tuple>()) return &tuple->items;
+  const auto* dict = value.as<Dict>();
+  return dict != nullptr ? &dict->items : nullptr;
+}
+
+// A number or a string is compared as a tensor with no axes.
+std::optional<Tensor> as_tensor(const Value& value) {
+  const auto lone = [](auto element) {
+    return Tensor::of(std::span<const decltype(element)>(&element, 1), Dims{});
+  };
+  if (const auto* tensor = value.as<Tensor>()) return *tensor;
+  if (const auto* flag = value.as<bool>()) return lone(int64_t{*flag});
+  if (const auto* whole = value.as<int64_t>()) return lone(*whole);
+  if (const auto* real = value.as<double>()) {
+    Tensor tensor = Tensor::empty(DType::kFloat64, {});
+    *tensor.data<double>() = *real;
+    return tensor;
   }
-  return std::string(value.kind_name());
+  if (const auto* text = value.as<std::string>()) return lone(std::string_view(*text));
+  return std::nullopt;
+}
+
+std::string describe(const Value& value) {
+  const auto* items = items_in(value);
+  return items != nullptr ? fmt::format("{} of {}", value.kind_name(), items->size())
+                          : std::string(value.kind_name());
 }
 
 }  // namespace
@@ -171,12 +194,16 @@ double default_tolerance(DType dtype) {
 Comparison compare(const Value& actual, const Value& expected, double tolerance) {
   if (describe(actual) != describe(expected))
     return {.mismatch = fmt::format("{} against {}", describe(actual), describe(expected))};
-  if (const auto* tensor = actual.as<Tensor>())
-    return compare_tensors(*tensor, *expected.as<Tensor>(), tolerance);
-  const auto* list = actual.as<List>();
-  if (list == nullptr) return {};
-  return over_items(list->items.size(), [&](size_t item) {
-    return compare(*list->items[item], *expected.as<List>()->items[item], tolerance);
+  if (const auto ours = as_tensor(actual), theirs = as_tensor(expected); ours && theirs)
+    return compare_tensors(*ours, *theirs, tolerance);
+  const auto* items = items_in(actual);
+  if (items == nullptr) return {};
+  return over_items(items->size(), [&](size_t item) -> Comparison {
+    const auto* dict = actual.as<Dict>();
+    if (dict != nullptr &&
+        !compare(*dict->keys[item], *expected.as<Dict>()->keys[item], 0).agrees())
+      return {.mismatch = "the keys differ"};
+    return compare(*(*items)[item], *(*items_in(expected))[item], tolerance);
   });
 }
 

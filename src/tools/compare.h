@@ -28,9 +28,9 @@ struct Comparison {
 // What rounding may do to a model that computes in this type.
 double default_tolerance(DType dtype);
 
-// Compares tensors, sequences or None. A float may be off by `tolerance` times the sum of the
-// expected element's size and the root mean square of its tensor; anything else must be equal. The
-// numbers' types need not be the same.
+// Compares values item by item, in their order. A float may be off by `tolerance` times the sum of
+// the expected element's size and the root mean square of its tensor; anything else must be equal.
+// The numbers' types need not be the same.
 Comparison compare(const Value& actual, const Value& expected, double tolerance);
 
 // The elements that are NaN count as wrong, and the index is that of the first.

@@ -32,6 +32,7 @@ class Trial {
   Trial(std::shared_ptr<const Model> model, const Dict& inputs);
 
   const Graph& graph() const { return model_->graph(); }
+  bool half_precision() const { return model_->cpu().half_precision; }
   const Lineage& lineage() const { return lineage_; }
   const std::map<std::string, ValuePtr>& inputs() const { return inputs_; }
 

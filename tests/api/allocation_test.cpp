@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <string>
 
+#include "ops/conv.h"
 #include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
@@ -13,6 +15,7 @@
 #include "ops/resize.h"
 #include "ops/views.h"
 #include "rushlight/rushlight.hpp"
+#include "support/codes.h"
 #include "support/layers.h"
 
 namespace {
@@ -76,6 +79,19 @@ TEST(Allocation, NoneThroughTheCApiEvenWhileFramesOfTwoSizesAlternate) {
   EXPECT_EQ(allocations_in(run_both), 0);
 }
 
+TEST(Allocation, NoneInAWarmRunOfAnyOfPyTorchsFormats) {
+  for (const std::string name : {"traced.pt", "scripted.pt", "lite.ptl", "exported.pt2"}) {
+    const auto model = rushlight::Model::load(
+        RUSH_SOURCE_DIR "/tests/python/pytorch_files/files/classifier." + name, {.threads = 2});
+    rushlight::Session session(model);
+    session.bind_input(model.input(0).name, rushlight::Value::zeros(RUSH_FLOAT32, {2, 3, 6, 6}));
+    session.bind_output(model.output(0).name, rushlight::Value::zeros(RUSH_FLOAT32, {2, 5}));
+    const std::function<void()> run = [&] { session.run(); };
+    EXPECT_GT(allocations_in(run), 0) << name;
+    EXPECT_EQ(allocations_in(run), 0) << name;
+  }
+}
+
 TEST(Allocation, NoneAcrossSegmentsWhileAStateIsFedBack) {
   Network net;
   const ValueId state = relu(net, net.input(floats({1, 2, 3, 4}, {4})));
@@ -113,6 +129,32 @@ TEST(Allocation, NoneInAnyKindOfStep) {
   EXPECT_GT(allocations_in(run), 0);
   EXPECT_EQ(allocations_in(run), 0);
   EXPECT_TRUE(is_close(output_of(*session), net.eager(y), 1e-4));
+}
+
+TEST(Allocation, NoneInAnyKindOfIntegerStep) {
+  Network net;
+  Random random(1);
+  const auto rounded = [&](ValueId real) {
+    const ops::CodeFormat format = any_format(random, 0.02F);
+    return dequantized(net, quantized(net, real, format), format);
+  };
+  const auto weights = [&](const Dims& shape) {
+    return dequantized(net, net.constant(random.codes(DType::kInt8, shape)), {DType::kInt8, 1e-3F});
+  };
+  const auto convolved = [&](ValueId x, const Dims& shape, int64_t groups) {
+    return rounded(
+        net.add<ops::Conv>({x, weights(shape)}, ops::Window{.pads = Dims(4, 1)}, groups));
+  };
+  const ValueId x = convolved(rounded(net.input(random.tensor({1, 3, 40, 40}))), {16, 3, 3, 3}, 1);
+  ValueId y = rounded(binary(net, x, convolved(x, {16, 1, 3, 3}, 16)));
+  for (const auto kind : {ops::Pool::Kind::kMax, ops::Pool::Kind::kAverage})
+    y = rounded(net.add<ops::Pool>({y}, kind, Dims{5, 5}, ops::Window{}));
+  y = net.add<ops::MatMul>({net.add<ops::MatMul>({y, y}), weights({32, 8})});
+  const auto session = net.load({y}, {.threads = 2});
+  session->bind_output("y0", make_value(random.tensor({1, 16, 32, 8})));
+  const std::function<void()> run = [&] { session->run(); };
+  EXPECT_GT(allocations_in(run), 0);
+  EXPECT_EQ(allocations_in(run), 0);
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <cstddef>
+#include <string>
+#include <thread>
 #include <vector>
 
 #include "base/mapped_file.h"
@@ -177,6 +180,127 @@ TEST(CApi, ADamagedModelGivesAResultOrAnError) {
         static_cast<std::byte>(random.between(0, 255));
     ASSERT_NE(try_model(bytes), RUSH_INTERNAL) << rush_last_error();
   }
+}
+
+rushlight::Model load_pytorch(const std::string& name,
+                              const rushlight::ModelOptions& options = {}) {
+  return rushlight::Model::load(RUSH_SOURCE_DIR "/tests/python/pytorch_files/files/" + name,
+                                options);
+}
+
+// The accumulator gives the mean of all that it was given.
+float mean_after(rushlight::Session& session, float number) {
+  const float numbers[] = {number, number, number};
+  const Value mean = session.call("forward", Value::tuple({Value::wrap(numbers, {3})}));
+  return mean.elements<float>()[2];
+}
+
+bool agree(const Value& value, const Value& expected) {
+  const auto check = rushlight::Check::values(value, expected);
+  return check.findings().at(0).kind == RUSH_FINDING_AGREEMENT;
+}
+
+template <class Body>
+rush_status status_of(const Body& body) {
+  try {
+    body();
+    return RUSH_OK;
+  } catch (const rushlight::Error& error) {
+    return error.status();
+  }
+}
+
+TEST(CApi, AScriptedModelTellsItsMethodsPortsAndExtraFiles) {
+  const auto model = load_pytorch("accumulator.scripted.pt");
+  std::vector<std::string> described;
+  for (const rushlight::Method& method : model.methods()) {
+    described.emplace_back(method.name);
+    for (const rushlight::Port& port : method.inputs)
+      described.back() += fmt::format(" {}:{}", port.name.c_str(), port.type.c_str());
+  }
+  EXPECT_THAT(described, testing::UnorderedElementsAre("forward x: scale:float", "reset",
+                                                       "summarise groups:Dict[str, List[Tensor]]"));
+  EXPECT_EQ(model.input(0).dtype, RUSH_DTYPE_UNKNOWN);
+  EXPECT_FALSE(model.input(0).has_shape || model.input(0).has_default);
+  EXPECT_TRUE(model.input(1).has_default);
+  EXPECT_TRUE(model.warnings().empty());
+
+  const Value expected =
+      Value::dict({{Value::from_string("labels.txt"), Value::from_string("cat\ndog\n")},
+                   {Value::from_string("folder/bytes"), Value::from_string({"\0\xff", 2})}});
+  const Value files = model.extra_files();
+  ASSERT_EQ(files.item_count(), 2);
+  const size_t labels = agree(files.key(0), expected.key(0)) ? 0 : 1;
+  EXPECT_TRUE(agree(files.item(labels), expected.item(0)));
+  EXPECT_TRUE(agree(files.item(1 - labels), expected.item(1)));
+}
+
+TEST(CApi, ATracedShapeIsAHintAndAPlanKnowsTheOutputsType) {
+  const auto model = load_pytorch("classifier.traced.pt");
+  EXPECT_FALSE(model.input(0).has_shape);
+  EXPECT_THAT(model.example_input(0).shape, testing::ElementsAre(2, 3, 6, 6));
+  rushlight::Session session(model);
+  session.bind_input("image", Value::zeros(RUSH_FLOAT32, {4, 3, 5, 7}));
+  session.prepare();
+  EXPECT_EQ(session.output_port(0).dtype, RUSH_FLOAT32);
+  EXPECT_THAT(session.output_port(0).shape, testing::ElementsAre(4, 5));
+}
+
+TEST(CApi, NestedValuesPassThroughAMethod) {
+  rushlight::Session session(load_pytorch("accumulator.scripted.pt"));
+  mean_after(session, 4);
+  const float numbers[] = {1, 2, 3, 6};
+  const auto at = [&](size_t first) { return Value::wrap(numbers + first, {1}); };
+  const Value key = Value::from_string("pair");
+  const Value groups = Value::dict({{key, Value::list({at(0), at(1)})}});
+  const Value result =
+      session.call("summarise", {}, Value::dict({{Value::from_string("groups"), groups}}));
+  EXPECT_TRUE(agree(result.item(0), Value::dict({{key, at(2)}})));
+  EXPECT_FALSE(agree(result.item(0), Value::dict({{key, at(3)}})));
+  EXPECT_FALSE(agree(result.item(0), Value::dict({{Value::from_string("other"), at(2)}})));
+  const Value summary = result.item(1);
+  EXPECT_EQ(summary.field_name(1), "calls");
+  EXPECT_EQ(summary.item(1).as_int(), 1);
+  EXPECT_EQ(rush_value_field_name(summary.get(), 2), nullptr);
+  EXPECT_EQ(rush_value_field_name(result.get(), 0), nullptr);
+}
+
+TEST(CApi, EachSessionHasItsOwnStateOnItsOwnThread) {
+  const auto model = load_pytorch("accumulator.scripted.pt", {.threads = 2});
+  std::vector<float> means(4);
+  std::vector<std::thread> threads;
+  threads.reserve(means.size());
+  for (size_t index = 0; index < means.size(); ++index) {
+    threads.emplace_back([&, index] {
+      rushlight::Session session(model);
+      for (size_t call = 0; call < 9; ++call)
+        means[index] = mean_after(session, static_cast<float>(index + call));
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_THAT(means, testing::ElementsAre(4, 5, 6, 7));
+}
+
+TEST(CApi, AFailureKeepsTheStateAndAResetRestoresTheFiles) {
+  rushlight::Session session(load_pytorch("accumulator.scripted.pt"));
+  mean_after(session, 2);
+  const Value too_long = Value::tuple({Value::zeros(RUSH_FLOAT32, {4})});
+  EXPECT_EQ(status_of([&] { session.call("forward", too_long); }), RUSH_BAD_INPUT);
+  EXPECT_EQ(mean_after(session, 4), 3);
+  session.reset_state();
+  EXPECT_EQ(mean_after(session, 8), 8);
+}
+
+TEST(CApi, InnerValuesOfAPyTorchModelAreRefused) {
+  EXPECT_EQ(status_of([] { load_pytorch("classifier.traced.pt", {.outputs = {"x"}}); }),
+            RUSH_UNSUPPORTED);
+}
+
+TEST(CApi, NestingIsLimited) {
+  Value value = Value::none();
+  for (int depth = 0; depth < 64; ++depth) value = Value::named_tuple({{"inner", value}});
+  EXPECT_EQ(status_of([&] { Value::list({value}); }), RUSH_LIMIT);
+  EXPECT_EQ(status_of([&] { Value::dict({{value, Value::none()}}); }), RUSH_LIMIT);
 }
 
 }  // namespace

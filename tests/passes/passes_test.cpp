@@ -120,7 +120,7 @@ TEST_F(Passes, PaddingThatAConvolutionCannotExpressStaysApart) {
                   conv(net_, random_, pad(Border::kReflect, ring), {8, 5}),
                   conv(net_, random_, pad(Border::kZero, {0, 1, 0, 0, 0, 0, 0, 0}), {8}),
                   conv(net_, random_, pad(Border::kZero, {0, 0, -1, 0, 0, 0, 0, 0}), {8})});
-  EXPECT_EQ(session->model().graph().body.nodes.size(), 8);
+  EXPECT_EQ(static_cast<const Model&>(session->model()).graph().body.nodes.size(), 8);
 }
 
 TEST_F(Passes, WeightsThatTwoLayersShareServeBoth) {

@@ -5,6 +5,7 @@
 #include "ops/gather.h"
 #include "ops/movement.h"
 #include "ops/views.h"
+#include "runtime/tensor_pool.h"
 #include "support/layers.h"
 
 namespace rush::test {
@@ -85,7 +86,7 @@ TEST_F(Sessions, AnOutputWhoseElementsCoincideIsRefused) {
 }
 
 TEST_F(Sessions, ManyThreadsShareOneModel) {
-  const std::shared_ptr<const Model> model(&session_->model(), [](const Model*) {});
+  const std::shared_ptr<const Runnable> model(&session_->model(), [](const Runnable*) {});
   std::vector<std::thread> threads(4);
   for (std::thread& thread : threads) {
     thread = std::thread([&] {

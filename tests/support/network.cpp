@@ -41,7 +41,7 @@ std::unique_ptr<Session> Network::load(const std::vector<ValueId>& outputs,
   }
   auto session =
       std::make_unique<Session>(std::make_shared<Model>(std::exchange(graph_, {}), options));
-  const Graph& graph = session->model().graph();
+  const Graph& graph = static_cast<const Model&>(session->model()).graph();
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     session->bind_input(graph.inputs[i].name, make_value(eager_[graph.arguments[i]]));
   }

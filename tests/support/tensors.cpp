@@ -56,6 +56,13 @@ Tensor Random::tensor(const Dims& shape, DimSpan order, int64_t gap) {
   return result;
 }
 
+Tensor Random::codes(DType dtype, const Dims& shape, DimSpan order) {
+  const int64_t count = element_count(shape);
+  Tensor result{{dtype, shape}, dense_strides(shape, order), allocate_before_guard(count)};
+  for (int64_t i = 0; i < count; ++i) result.data<uint8_t>()[i] = static_cast<uint8_t>(engine_());
+  return result;
+}
+
 Tensor Random::tensor_in_any_layout(const Dims& shape) {
   const size_t rank = shape.size();
   const Dims order = among({row_major_order(rank), channels_last_order(rank), permutation(rank)});

@@ -33,6 +33,11 @@ class Random {
   // The same with the axes in `order`, and `gap` unused elements after each innermost run.
   Tensor tensor(const Dims& shape, DimSpan order, int64_t gap);
   Tensor tensor_in_any_layout(const Dims& shape);
+  // Any bytes of int8 or uint8, which also end at an unreadable page.
+  Tensor codes(DType dtype, const Dims& shape, DimSpan order);
+  Tensor codes(DType dtype, const Dims& shape) {
+    return codes(dtype, shape, row_major_order(shape.size()));
+  }
 
  private:
   std::mt19937 engine_;

@@ -29,7 +29,9 @@ struct Chain {
     session = net.load({x}, {.threads = 1, .plain = plain});
   }
 
-  std::shared_ptr<const Model> model() const { return {session, &session->model()}; }
+  std::shared_ptr<const Model> model() const {
+    return {session, &static_cast<const Model&>(session->model())};
+  }
 
   Dict inputs;
   std::vector<std::string> results;

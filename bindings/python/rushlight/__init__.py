@@ -14,13 +14,16 @@ from rushlight._errors import (
     DamagedError,
     DeviceError,
     Error,
+    ExportError,
     InternalError,
     LimitError,
+    ModelWarning,
     NotAModelError,
     NotFoundError,
     OutOfMemoryError,
     UnsupportedError,
 )
+from rushlight._export import ExportReport, export
 from rushlight._load import load
 from rushlight._model import Model, Port
 from rushlight._ort_options import (
@@ -34,6 +37,7 @@ from rushlight._ort_options import (
     set_default_logger_severity,
 )
 from rushlight._ort_session import InferenceSession, ModelMetadata, NodeArg
+from rushlight._quantize import QuantizedLayer, QuantizedOutput, QuantizeReport, quantize
 from rushlight._session import Session, Step
 
 __version__: str = _core.version
@@ -46,26 +50,34 @@ __all__ = [
     "Error",
     "ExecutionMode",
     "ExecutionOrder",
+    "ExportError",
+    "ExportReport",
     "GraphOptimizationLevel",
     "InferenceSession",
     "InternalError",
     "LimitError",
     "Model",
     "ModelMetadata",
+    "ModelWarning",
     "NodeArg",
     "NotAModelError",
     "NotFoundError",
     "OutOfMemoryError",
     "Port",
+    "QuantizeReport",
+    "QuantizedLayer",
+    "QuantizedOutput",
     "RunOptions",
     "Session",
     "SessionOptions",
     "Step",
     "UnsupportedError",
     "__version__",
+    "export",
     "get_available_providers",
     "get_device",
     "load",
+    "quantize",
     "set_default_logger_severity",
 ]
 

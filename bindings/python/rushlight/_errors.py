@@ -1,4 +1,4 @@
-"""One exception for each kind of failure in the C ABI."""
+"""One exception for each kind of failure in the C ABI, and the package's own."""
 
 
 class Error(Exception):
@@ -45,6 +45,18 @@ class CancelledError(Error):
 
 class InternalError(Error):
     """A fault in Rushlight."""
+
+
+class ExportError(Error, RuntimeError):
+    """`export` found no way to a file that gives the module's answers."""
+
+    __module__ = Error.__module__
+
+
+class ModelWarning(UserWarning):
+    """A model works, but perhaps not as it was meant to: one saved in training mode, say."""
+
+    __module__ = Error.__module__
 
 
 # The keys are the values of rush_status.

@@ -3,11 +3,12 @@
 import mmap
 import operator
 import os
+import warnings
 from collections.abc import Iterable
 from typing import Any, Protocol, SupportsIndex
 
 from rushlight import _core
-from rushlight._errors import BadInputError, DeviceError
+from rushlight._errors import BadInputError, DeviceError, ModelWarning
 from rushlight._model import Model
 from rushlight._text import encode_name, output_names
 from rushlight._weights import Weights, flat_bytes, weights_reader
@@ -35,25 +36,31 @@ def load(
     outputs: Iterable[str] | None = None,
     weights: Weights | None = None,
     seed: int | None = None,
+    precision: str = "fp32",
 ) -> Model:
     """Loads and optimises a model, whose format is told by its content.
+
+    What is doubtful about the file, such as that it was saved in training mode, is told in a
+    `ModelWarning`.
 
     Args:
         path_or_bytes: A path, the file's bytes, or a file open for binary reading. None of them
             is needed afterwards.
         threads: Threads per run, the caller's included. By default, by the cores available.
         device: Where to run: "cpu".
-        plain: Runs the graph as the file has it, with no fusion and no Winograd: a slow reference.
-        instruction_set: Forces "avx2", "neon" or "portable" kernels. By default, the best.
+        plain: A slow reference, with no Winograd and no fusion but that of 8-bit layers.
+        instruction_set: Forces kernels, such as "avx2" or "portable". By default, the best.
         outputs: Names of any values in the model's main graph, to take the place of its outputs.
-            What they do not need is not loaded, inputs included.
+            What they do not need is not loaded, inputs included. For ONNX alone.
         weights: Stands in for the files that hold the model's weights, none of which is then
             opened: a mapping from their names to their bytes, or a function
             `(name, offset, size)` that returns that many bytes.
         seed: Makes random operators repeat from load to load. By default, a new one each time.
+        precision: "fp16" multiplies in half precision where the processor can (Armv8.2).
+            `Model.precision` tells which is in use.
     """
     options = _core.ModelOptions(
-        threads=_thread_count(threads),
+        threads=thread_count(threads),
         plain=bool(plain),
         device=encode_name(device, "device"),
         instruction_set=encode_name(instruction_set or "", "instruction_set"),
@@ -61,14 +68,19 @@ def load(
         outputs=_outputs(outputs),
         read_weights=None if weights is None else weights_reader(weights),
         seed=_seed(seed),
+        precision=encode_name(precision, "precision"),
     )
     if isinstance(path_or_bytes, str | os.PathLike):
         path = encode_name(os.fsdecode(path_or_bytes), "The path")
-        return Model(_core.Model.load(path, options))
-    return Model(_core.Model.load_memory(_content(path_or_bytes), options))
+        model = _core.Model.load(path, options)
+    else:
+        model = _core.Model.load_memory(_content(path_or_bytes), options)
+    for warning in model.warnings():
+        warnings.warn(warning, ModelWarning, stacklevel=2)
+    return Model(model)
 
 
-def _thread_count(threads: SupportsIndex | None) -> int:
+def thread_count(threads: SupportsIndex | None) -> int:
     try:
         count = 0 if threads is None else operator.index(threads)
     except TypeError:

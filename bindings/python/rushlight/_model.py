@@ -26,10 +26,17 @@ class Port:
     """It is a list of such arrays."""
     optional: bool = False
     """It may be None."""
+    type: str | None = None
+    """Its annotation, if it is more than the fields above can say: "int", "Dict[str, Tensor]"."""
+    has_default: bool = False
+    """It may be left out, as the model has a value of its own for it."""
 
 
 class Model:
-    """A model from `rushlight.load`. Several threads may call it; their runs take turns."""
+    """A model from `rushlight.load`. Several threads may call it; their runs take turns.
+
+    A PyTorch module's state lasts from call to call, and all threads see the same.
+    """
 
     def __init__(self, model: _core.Model) -> None:
         if not isinstance(model, _core.Model):
@@ -40,12 +47,28 @@ class Model:
     @property
     def inputs(self) -> list[Port]:
         """What the model takes, in the order of a call's positional arguments."""
-        return [_port(*port) for port in self._model.inputs()]
+        return [_port(port) for port in self._model.inputs()]
 
     @property
     def outputs(self) -> list[Port]:
         """What the model gives, in the order of the results."""
-        return [_port(*port) for port in self._model.outputs()]
+        return [_port(port) for port in self._model.outputs()]
+
+    @property
+    def methods(self) -> dict[str, str]:
+        """What `call` can call, with signatures such as "(x: Tensor, sr: int) -> Tensor"."""
+        return self._model.methods()
+
+    @property
+    def extra_files(self) -> dict[str, bytes]:
+        """What was saved beside a PyTorch model in its file, by name."""
+        files = self._model.extra_files()
+        return {files.key(i).as_string(): files.item(i).as_bytes() for i in range(files.item_count)}
+
+    @property
+    def format(self) -> str:
+        """What the file turned out to be, for people: "ONNX opset 17"."""
+        return self._model.format
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -59,8 +82,18 @@ class Model:
 
     @property
     def instruction_set(self) -> str:
-        """The kernels in use: "avx2", "neon" or "portable"."""
+        """The kernels in use, such as "avx2", "avx512_vnni" or "neon_dot"."""
         return self._model.instruction_set
+
+    @property
+    def precision(self) -> str:
+        """The arithmetic in use: "fp16" if it was asked for and the processor has it, or "fp32"."""
+        return self._model.precision
+
+    @property
+    def weight_bytes(self) -> int:
+        """The memory that the weights take, after packing."""
+        return self._model.weight_bytes
 
     def run(
         self,
@@ -80,20 +113,31 @@ class Model:
         return self._session.run(feeds, outputs=outputs, out=out)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Calls the model as its PyTorch module: one output comes back bare, several as a tuple."""
+        """Calls the model as its PyTorch module: an ONNX model's several outputs make a tuple."""
         return self._session.call("forward", *args, **kwargs)
 
     def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Calls one of the model's methods. An ONNX model has only "forward"."""
+        """Calls one of the model's `methods`."""
         return self._session.call(method, *args, **kwargs)
 
+    def reset_state(self) -> None:
+        """Returns a PyTorch module's state to what its file has, here but not in any `session`."""
+        self._session.reset_state()
+
     def profile(self, feeds: Mapping[str, Any]) -> list[Step]:
-        """Runs the model once to warm up and once more with a clock on every step."""
-        self._session.run(feeds)
-        return self._session.profile(feeds)
+        """Runs the model once to warm up and once more with a clock on every step.
+
+        It does so in a new session, and so leaves a module's state alone.
+        """
+        session = self.session()
+        session.run(feeds)
+        return session.profile(feeds)
 
     def session(self) -> Session:
-        """A new session, which shares the weights but has its own working memory and state."""
+        """A new session, which shares the weights but has its own working memory and state.
+
+        A PyTorch module's state begins as the file has it.
+        """
         return Session(self._model)
 
     def __repr__(self) -> str:
@@ -102,5 +146,7 @@ class Model:
         return f"<rushlight.Model ({inputs}) -> ({outputs})>"
 
 
-def _port(name: str, dtype: str, *rest: Any) -> Port:
-    return Port(name, None if dtype == "unknown" else numpy_dtype(dtype), *rest)
+def _port(described: "_core._Port") -> Port:
+    name, dtype, shape, sequence, optional, annotation, has_default = described
+    known_dtype = None if dtype == "unknown" else numpy_dtype(dtype)
+    return Port(name, known_dtype, shape, sequence, optional, annotation or None, has_default)

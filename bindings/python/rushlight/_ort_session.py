@@ -43,7 +43,7 @@ class NodeArg:
 
     name: str
     type: str
-    """As in "tensor(float)" or "optional(seq(tensor(int64)))"."""
+    """As in "tensor(float)" or "optional(seq(tensor(int64)))"; or else `Port.type`."""
     shape: list[int | str | None]
     """Empty for a sequence, and where the file does not say."""
 
@@ -158,8 +158,9 @@ class InferenceSession:
             return given  # The run explains what is wrong.
         feeds = dict(given)
         for name, port in self._inputs.items():
-            value = feeds.setdefault(name, None) if port.optional else feeds.get(name)
-            if isinstance(value, list) and not port.sequence:
+            if port.optional and not port.has_default:
+                feeds.setdefault(name, None)
+            if isinstance(value := feeds.get(name), list) and not (port.sequence or port.type):
                 feeds[name] = _array_for(port, value)
         return feeds
 
@@ -180,14 +181,18 @@ def _warn_of_other_providers(providers: _Providers | None) -> None:
 
 def _array_for(port: Port, items: list[Any]) -> Any:
     try:
-        return np.array(items, port.dtype)
+        array = np.array(items, port.dtype)
     except (OverflowError, TypeError, ValueError) as error:
         raise BadInputError(
             f'Input "{port.name}" is a list that makes no array of {port.dtype}: {error}'
         ) from error
+    # Where the file does not say, floats are what torch.tensor would make of them.
+    return array.astype(np.float32) if port.dtype is None and array.dtype == float else array
 
 
 def _node_arg(port: Port) -> NodeArg:
+    if port.type:
+        return NodeArg(port.name, port.type, [])
     element = "undefined" if port.dtype is None else port.dtype.name
     text = f"tensor({_ONNX_TYPE_NAMES.get(element, element.replace('_', ''))})"
     if port.sequence:

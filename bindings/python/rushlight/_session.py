@@ -98,6 +98,11 @@ class Session:
             )
         return from_value(result)
 
+    def reset_state(self) -> None:
+        """Returns a PyTorch module's state to what its file has. What is fed back stays."""
+        with self._lock:
+            self._session.reset_state()
+
     def profile(
         self, feeds: Mapping[str, Any], *, outputs: Iterable[str] | None = None
     ) -> list[Step]:
@@ -127,7 +132,7 @@ class Session:
         try:
             self._session.select_outputs([encode(name, "Output name") for name in names])
         except BadInputError as error:
-            advice = "For a value inside the model, name it in rushlight.load(..., outputs=[...])."
+            advice = "For a value inside an ONNX model, use rushlight.load(..., outputs=[...])."
             raise BadInputError(f"{error}\n{advice}") from None
 
     def _run_bound(self, inputs: _Bindings, targets: _Bindings) -> None:

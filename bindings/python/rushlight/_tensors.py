@@ -125,9 +125,13 @@ def _exportable(source: Any, what: str) -> Any:
 
 def _check_dtype(array: npt.NDArray[Any], what: str) -> None:
     if array.dtype.name not in dtype_numbers:
+        remedy = "Convert it, as with array.astype(numpy.float32)."
+        if array.dtype.kind == "c":  # That would drop the imaginary parts.
+            remedy = (
+                "Have the model take both parts along an axis, as torch.view_as_real gives them."
+            )
         raise BadInputError(
-            f"{what} has elements of type {array.dtype}, which no model takes. "
-            "Convert it, as with array.astype(numpy.float32)."
+            f"{what} has elements of type {array.dtype}, which no model takes. {remedy}"
         )
 
 

@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 # The other keywords that callers pass, such as the test suite's tolerances, are for other parties.
-_LOAD_OPTIONS = ("threads", "plain", "instruction_set", "outputs", "weights", "seed")
+_LOAD_OPTIONS = ("threads", "plain", "instruction_set", "outputs", "weights", "seed", "precision")
 
 
 class BackendRep(base.BackendRep):

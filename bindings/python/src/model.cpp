@@ -28,7 +28,7 @@ ReadWeights weights_reader(const nb::object& read) {
 
 void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::bytes& device,
                   const nb::bytes& instruction_set, const nb::bytes& name, const nb::list& outputs,
-                  const nb::object& read_weights, uint64_t seed) {
+                  const nb::object& read_weights, uint64_t seed, const nb::bytes& precision) {
   new (options) ModelOptions{.threads = threads,
                              .plain = plain,
                              .device = device.c_str(),
@@ -36,7 +36,8 @@ void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::
                              .name = name.c_str(),
                              .outputs = to_names(outputs),
                              .read_weights = weights_reader(read_weights),
-                             .seed = seed};
+                             .seed = seed,
+                             .precision = precision.c_str()};
 }
 
 Model load(const nb::bytes& path, const ModelOptions& options) {
@@ -71,9 +72,23 @@ nb::list describe(const std::vector<Port>& ports) {
   nb::list described;
   for (const Port& port : ports) {
     described.append(nb::make_tuple(decode(port.name), rush_dtype_name(port.dtype), shape_of(port),
-                                    port.sequence, port.optional));
+                                    port.sequence, port.optional, decode(port.type),
+                                    port.has_default));
   }
   return described;
+}
+
+nb::dict signatures(const Model& model) {
+  nb::dict by_name;
+  for (const Method& method : model.methods())
+    by_name[decode(method.name)] = decode(method.signature);
+  return by_name;
+}
+
+nb::list warnings(const Model& model) {
+  nb::list texts;
+  for (const CString& warning : model.warnings()) texts.append(decode(warning));
+  return texts;
 }
 
 }  // namespace
@@ -82,7 +97,7 @@ void define_model(nb::module_& module) {
   nb::class_<ModelOptions>(module, "ModelOptions")
       .def("__init__", make_options, nb::arg("threads"), nb::arg("plain"), nb::arg("device"),
            nb::arg("instruction_set"), nb::arg("name"), nb::arg("outputs"),
-           nb::arg("read_weights").none(), nb::arg("seed"));
+           nb::arg("read_weights").none(), nb::arg("seed"), nb::arg("precision"));
 
   nb::class_<Model>(module, "Model")
       .def_static("load", load)
@@ -90,7 +105,13 @@ void define_model(nb::module_& module) {
       .def_prop_ro("threads", [](const Model& model) { return model.info().threads; })
       .def_prop_ro("instruction_set",
                    [](const Model& model) { return model.info().instruction_set; })
+      .def_prop_ro("precision", [](const Model& model) { return model.info().precision; })
+      .def_prop_ro("weight_bytes", [](const Model& model) { return model.info().weight_bytes; })
+      .def_prop_ro("format", [](const Model& model) { return decode(model.info().format); })
       .def("metadata", &Model::metadata)
+      .def("methods", signatures)
+      .def("warnings", warnings)
+      .def("extra_files", &Model::extra_files)
       .def("inputs", [](const Model& model) { return describe(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe(model.outputs()); });
 }

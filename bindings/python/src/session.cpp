@@ -51,6 +51,7 @@ void define_session(nb::module_& module) {
       .def("run", &Session::run, nb::call_guard<ReleasedGil>())
       .def("output", &Session::output)
       .def("call", call)
+      .def("reset_state", &Session::reset_state)
       .def("set_profiling", &Session::set_profiling)
       .def("steps", steps);
 }

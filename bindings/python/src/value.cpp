@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core.h"
@@ -111,6 +113,34 @@ std::vector<int64_t> tensor_shape(const Value& tensor) {
   return {tensor.shape().begin(), tensor.shape().end()};
 }
 
+Value from_named_tuple(const nb::list& names, const std::vector<Value>& items) {
+  std::vector<std::pair<std::string, Value>> fields;
+  for (const std::string& name : to_names(names))
+    fields.emplace_back(name, items.at(fields.size()));
+  return Value::named_tuple(fields);
+}
+
+// Empty unless it is a named tuple.
+nb::tuple field_names(const Value& tuple) {
+  nb::list names;
+  while (!tuple.field_name(names.size()).empty())
+    names.append(decode(tuple.field_name(names.size())));
+  return nb::tuple(names);
+}
+
+nb::bytes as_bytes(const Value& text) {
+  return nb::bytes(text.as_string().data(), text.as_string().size());
+}
+
+// The fields of _export's Comparison.
+nb::tuple compare(const Value& value, const Value& expected, double tolerance) {
+  const Check check = Check::values(value, expected, tolerance);
+  const Finding found = check.findings().at(0);
+  return nb::make_tuple(decode(found.mismatch), found.wrong_count, found.element_count,
+                        std::vector<int64_t>(found.index, found.index + found.rank), found.actual,
+                        found.expected, found.error);
+}
+
 // Each element type's number, by its name.
 nb::dict dtype_numbers() {
   nb::dict numbers;
@@ -125,6 +155,7 @@ nb::dict dtype_numbers() {
 
 void define_value(nb::module_& module) {
   module.attr("dtype_numbers") = dtype_numbers();
+  module.def("compare", compare);
   nb::enum_<rush_value_kind>(module, "Kind")
       .value("NONE", RUSH_VALUE_NONE)
       .value("TENSOR", RUSH_VALUE_TENSOR)
@@ -152,6 +183,7 @@ void define_value(nb::module_& module) {
       .def_static("from_strings", from_strings)
       .def_static("from_list", &Value::list)
       .def_static("from_tuple", &Value::tuple)
+      .def_static("from_named_tuple", from_named_tuple)
       .def_static("from_dict", &Value::dict)
       .def_prop_ro("kind", [](const Value& value) { return value.kind(); })
       .def_prop_ro("dtype", [](const Value& value) { return rush_dtype_name(value.dtype()); })
@@ -164,6 +196,8 @@ void define_value(nb::module_& module) {
       .def("as_int", &Value::as_int)
       .def("as_float", &Value::as_float)
       .def("as_string", [](const Value& value) { return decode(value.as_string()); })
+      .def("as_bytes", as_bytes)
+      .def("field_names", field_names)
       .def("item", &Value::item)
       .def("key", &Value::key);
 }

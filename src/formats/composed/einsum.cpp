@@ -51,7 +51,7 @@ struct Equation {
   Names output;
 };
 
-[[noreturn]] void refuse(std::string_view equation, std::string_view reason) {
+[[noreturn]] void refuse_equation(std::string_view equation, std::string_view reason) {
   fail(ErrorKind::kDamaged, "its equation {} {}.", quote(equation), reason);
 }
 
@@ -59,7 +59,7 @@ Names parse_term(std::string term, std::string_view equation) {
   const size_t ellipsis = term.find("...");
   if (ellipsis != std::string::npos) term.erase(ellipsis, 3);
   if (!without(term, kAllNames.substr(1)).empty()) {
-    refuse(equation, "may have only letters and one ellipsis in each term");
+    refuse_equation(equation, "may have only letters and one ellipsis in each term");
   }
   if (ellipsis != std::string::npos) term.insert(ellipsis, 1, kEllipsis);
   return term;
@@ -83,7 +83,8 @@ Equation parse(std::string_view equation) {
   result.output = parse_term(text.substr(arrow + 2), equation);
   if (distinct(result.output).size() != result.output.size() ||
       !without(result.output, all + kEllipsis).empty()) {
-    refuse(equation, "repeats a letter in its result, or has one there that no operand has");
+    refuse_equation(equation,
+                    "repeats a letter in its result, or has one there that no operand has");
   }
   return result;
 }
@@ -164,7 +165,7 @@ Operand contract(Composer& c, Operand a, Operand b, const Names& wanted) {
 ValueId einsum(Composer& c, std::string_view equation, const std::vector<ValueId>& operands) {
   const Equation terms = parse(equation);
   if (terms.inputs.size() != operands.size()) {
-    refuse(equation, fmt::format("does not have {} operands", operands.size()));
+    refuse_equation(equation, fmt::format("does not have {} operands", operands.size()));
   }
   const auto operand = [&](size_t index) {
     const Tensor* constant = c.graph().constant(operands[index]);
@@ -180,6 +181,25 @@ ValueId einsum(Composer& c, std::string_view equation, const std::vector<ValueId
   Operand result = operand(0);
   for (size_t i = 1; i < operands.size(); ++i) result = contract(c, result, operand(i), wanted[i]);
   return rearranged(c, summed_down_to(c, result, terms.output), terms.output);
+}
+
+std::optional<Dims> einsum_places(std::string_view equation, size_t rank) {
+  const Equation terms = parse(equation);
+  const Names& term = terms.inputs[0];
+  const int64_t unnamed = static_cast<int64_t>(rank) - std::ssize(without(term, {&kEllipsis, 1}));
+  if (terms.inputs.size() > 1 || unnamed < 0 || (unnamed > 0 && !has(term, kEllipsis)))
+    return std::nullopt;
+  Dims places;
+  for (const char name : term) {
+    const size_t found = terms.output.find(name);
+    const int64_t first =
+        static_cast<int64_t>(found) + (found > terms.output.find(kEllipsis) ? unnamed - 1 : 0);
+    for (int64_t i = 0; i < (name == kEllipsis ? unnamed : 1); ++i) {
+      if (found == Names::npos) return std::nullopt;
+      places.push_back(first + i);
+    }
+  }
+  return places;
 }
 
 }  // namespace rush::formats

@@ -9,7 +9,7 @@ ValueId reduce_over(Composer& c, Reduce::Kind kind, ValueId input, ValueId axes)
   return c.add<Reduce>({input, axes}, kind, Reduce::Default::kAll, /*keep=*/true);
 }
 
-ValueId standardised(Composer& c, const Moments& measured, float epsilon) {
+ValueId standardised(Composer& c, const Moments& measured, double epsilon) {
   return c.over(measured.centred, deviation(c, measured.variance, epsilon));
 }
 
@@ -47,7 +47,7 @@ Moments moments(Composer& c, ValueId input, ValueId axes, ops::LayerNorm::Kind k
   return result;
 }
 
-ValueId deviation(Composer& c, ValueId variance, float epsilon) {
+ValueId deviation(Composer& c, ValueId variance, double epsilon) {
   return c.activate(c.plus(variance, c.number_like(epsilon, variance)), {kernels::Function::kSqrt});
 }
 
@@ -57,19 +57,21 @@ ValueId axes_from(Composer& c, ValueId input, int64_t first) {
   return c.slice(axes, 0, c.gather(axes, c.ints({first}), 0), c.ints({Composer::kEnd}));
 }
 
-ValueId layer_norm(Composer& c, ValueId input, const Affine& affine, int64_t axis, float epsilon,
+ValueId layer_norm(Composer& c, ValueId input, const Affine& affine, int64_t axis, double epsilon,
                    ops::LayerNorm::Kind kind) {
   if (c.dtype(input) == DType::kFloat32) {
-    return c.add<ops::LayerNorm>({input, affine.scale, affine.shift}, axis, epsilon, kind);
+    return c.add<ops::LayerNorm>({input, affine.scale, affine.shift}, axis,
+                                 static_cast<float>(epsilon), kind);
   }
   const Moments measured = moments(c, input, axes_from(c, input, axis), kind);
   return scaled_and_shifted(c, standardised(c, measured, epsilon), affine);
 }
 
 ValueId group_norm(Composer& c, ValueId input, const Affine& affine, int64_t groups,
-                   float epsilon) {
+                   double epsilon) {
   if (c.dtype(input) == DType::kFloat32) {
-    return c.add<ops::ChannelNorm>({input, affine.scale, affine.shift}, epsilon, groups);
+    return c.add<ops::ChannelNorm>({input, affine.scale, affine.shift}, static_cast<float>(epsilon),
+                                   groups);
   }
   const ValueId channels = by_channel(c, input);
   const ValueId grouping =
@@ -81,9 +83,10 @@ ValueId group_norm(Composer& c, ValueId input, const Affine& affine, int64_t gro
 }
 
 ValueId batch_norm(Composer& c, ValueId input, const Affine& affine, ValueId mean, ValueId variance,
-                   float epsilon) {
+                   double epsilon) {
   if (c.dtype(input) == DType::kFloat32) {
-    return c.add<ops::ChannelNorm>({input, affine.scale, affine.shift, mean, variance}, epsilon);
+    return c.add<ops::ChannelNorm>({input, affine.scale, affine.shift, mean, variance},
+                                   static_cast<float>(epsilon));
   }
   const ValueId channels = by_channel(c, input);
   const Moments stored{.centred = c.minus(channels, column(c, mean, channels)),

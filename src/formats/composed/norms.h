@@ -18,7 +18,7 @@ struct Moments {
 Moments moments(Composer& c, ValueId input, ValueId axes,
                 ops::LayerNorm::Kind kind = ops::LayerNorm::Kind::kCentred);
 // sqrt(variance + epsilon)
-ValueId deviation(Composer& c, ValueId variance, float epsilon);
+ValueId deviation(Composer& c, ValueId variance, double epsilon);
 // The list of the axes from `first` on.
 ValueId axes_from(Composer& c, ValueId input, int64_t first);
 
@@ -27,15 +27,16 @@ struct Affine {
   ValueId shift = kAbsent;
 };
 
-ValueId layer_norm(Composer& c, ValueId input, const Affine& affine, int64_t axis, float epsilon,
+ValueId layer_norm(Composer& c, ValueId input, const Affine& affine, int64_t axis, double epsilon,
                    ops::LayerNorm::Kind kind = ops::LayerNorm::Kind::kCentred);
 
 // These take [batch, channels, ...], and one scale and one shift for each channel.
 // `groups` may be ops::ChannelNorm::kGroupPerChannel.
-ValueId group_norm(Composer& c, ValueId input, const Affine& affine, int64_t groups, float epsilon);
+ValueId group_norm(Composer& c, ValueId input, const Affine& affine, int64_t groups,
+                   double epsilon);
 // The statistics are lists, and so are those that batch_moments measures.
 ValueId batch_norm(Composer& c, ValueId input, const Affine& affine, ValueId mean, ValueId variance,
-                   float epsilon);
+                   double epsilon);
 Moments batch_moments(Composer& c, ValueId input);
 
 ValueId softmax(Composer& c, ValueId input, int64_t axis, bool logarithm,

@@ -214,8 +214,9 @@ class ModelImporter final : public Importer {
 
 }  // namespace
 
-Graph import_model(const Source& source) {
-  ModelProto model = parse_model(source.bytes);
+Graph import_model(const Source& source) { return import_model(parse_model(source.bytes), source); }
+
+Graph import_model(ModelProto model, const Source& source) {
   try {
     prepare(model, source.options.outputs);
     return ModelImporter(model, source).import();

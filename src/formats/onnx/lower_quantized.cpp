@@ -1,6 +1,5 @@
 // Quantised operators, of the default domain and of com.microsoft.
 
-#include "base/limits.h"
 #include "formats/composed/norms.h"
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/tensor_reader.h"
@@ -8,7 +7,6 @@
 #include "formats/quantized.h"
 #include "ops/align.h"
 #include "ops/block_formats.h"
-#include "ops/packing.h"
 #include "ops/quantize.h"
 
 namespace rush::formats::onnx {
@@ -111,28 +109,49 @@ Outputs matmul_integer(NodeContext& node) {
   return {multiply(node, a, b).values};
 }
 
-Outputs qlinear_matmul(NodeContext& node) {
-  const Quantized a = quantized_input(node, {0});
-  const Sums sums = multiply(node, a, quantized_input(node, {3}));
-  return {requantize(node, sums, output_encoding(node, 6, a.codes))};
+bool has_one_scale(const NodeContext& node, const Encoding& encoding) {
+  const auto is_single = [&](ValueId value) {
+    const Tensor* constant = node.graph().constant(value);
+    return value == kAbsent || (constant != nullptr && constant->count() == 1);
+  };
+  return is_single(encoding.scale) && is_single(encoding.zero_point) &&
+         node.dtype(encoding.scale) == DType::kFloat32;
 }
 
-Sums convolve_inputs(NodeContext& node, const Places& input, const Places& weights) {
-  node.ignore("kernel_shape");
-  return convolve(node, quantized_input(node, input), quantized_input(node, weights),
-                  window_of(node), node.integer("group", 1));
+Outputs qlinear_matmul(NodeContext& node) {
+  const Quantized a = quantized_input(node, {0});
+  const Quantized b = quantized_input(node, {3});
+  const Encoding encoding = output_encoding(node, 6, a.codes);
+  const auto real = real_factors(node, a, b, -1, kAbsent);
+  if (real && has_one_scale(node, encoding))
+    return {quantize(node, node.matmul(real->input, real->weights), encoding)};
+  return {requantize(node, multiply(node, a, b), encoding)};
 }
 
 Outputs conv_integer(NodeContext& node) {
-  return {convolve_inputs(node, {0, Places::kNone, 2}, {1, Places::kNone, 3}).values};
+  node.ignore("kernel_shape");
+  const Quantized input = quantized_input(node, {0, Places::kNone, 2});
+  const Quantized weights = quantized_input(node, {1, Places::kNone, 3});
+  return {convolve(node, input, weights, window_of(node), node.integer("group", 1)).values};
 }
 
 Outputs qlinear_conv(NodeContext& node) {
-  Sums sums = convolve_inputs(node, {0}, {3});
-  if (const ValueId bias = node.optional_input(8); bias != kAbsent) {
-    sums.values = node.plus(sums.values, node.add<ops::Align>({bias, sums.values}, 1));
+  node.ignore("kernel_shape");
+  const Quantized input = quantized_input(node, {0});
+  const Quantized weights = quantized_input(node, {3});
+  const ValueId bias = node.optional_input(8);
+  const Encoding encoding = output_encoding(node, 6, input.codes);
+  const int64_t groups = node.integer("group", 1);
+  const auto real = real_factors(node, input, weights, 0, bias);
+  if (real && has_one_scale(node, encoding)) {
+    const ValueId result =
+        node.convolve(real->input, real->weights, real->bias, window_of(node), groups);
+    return {quantize(node, result, encoding)};
   }
-  return {requantize(node, sums, output_encoding(node, 6, node.input(0)))};
+  Sums sums = convolve(node, input, weights, window_of(node), groups);
+  if (bias != kAbsent)
+    sums.values = node.plus(sums.values, node.add<ops::Align>({bias, sums.values}, 1));
+  return {requantize(node, sums, encoding)};
 }
 
 ValueId plus_optional_input(NodeContext& node, ValueId value, size_t index) {
@@ -152,7 +171,25 @@ Outputs matmul_integer_to_float(NodeContext& node) {
   return {plus_optional_input(node, dequantize(node, sums), 6)};
 }
 
+// The usual case: a layer with constant weights.
+std::optional<ValueId> plain_qgemm(NodeContext& node) {
+  const bool transposed = node.flag("transB");
+  const bool encodes = node.optional_input(7) != kAbsent;
+  if (node.flag("transA") || node.real("alpha", 1) != 1 ||
+      (encodes && !has_one_scale(node, output_encoding(node, 7, node.input(0))))) {
+    return std::nullopt;
+  }
+  const auto real = real_factors(node, quantized_input(node, {0}), quantized_input(node, {3}),
+                                 transposed ? 0 : 1, node.optional_input(6));
+  if (!real) return std::nullopt;
+  ValueId result =
+      node.matmul(real->input, transposed ? node.swap_last_two(real->weights) : real->weights);
+  if (real->bias != kAbsent) result = node.plus(result, real->bias);
+  return encodes ? quantize(node, result, output_encoding(node, 7, node.input(0))) : result;
+}
+
 Outputs qgemm(NodeContext& node) {
+  if (const std::optional<ValueId> result = plain_qgemm(node)) return {*result};
   const auto matrix = [&](size_t index, std::string_view transposed) {
     Quantized value = quantized_input(node, {index});
     if (node.flag(transposed)) value.codes = node.swap_last_two(value.codes);
@@ -164,128 +201,6 @@ Outputs qgemm(NodeContext& node) {
   sums.values = plus_optional_input(node, sums.values, 6);
   if (node.optional_input(7) == kAbsent) return {dequantize(node, sums)};
   return {requantize(node, sums, output_encoding(node, 7, a.codes))};
-}
-
-// The weights are [N, blocks, bytes of a block], quantised in blocks along K.
-Outputs matmul_nbits(NodeContext& node) {
-  const int64_t depth = node.integer("K");
-  const int64_t outputs = node.integer("N");
-  const int64_t bits = node.integer("bits", 4);
-  const int64_t block = node.integer("block_size");
-  const auto within = [](int64_t value, int64_t most) { return value >= 1 && value <= most; };
-  if (!within(bits, 8) || !within(block, limits::kElements) || !within(depth, limits::kElements)) {
-    fail(ErrorKind::kDamaged, "K={}, bits={} and block_size={} are not valid.", depth, bits, block);
-  }
-  node.ignore("accuracy_level");  // the least that is asked for
-  if (node.optional_input(4) != kAbsent) fail(ErrorKind::kUnsupported, "with g_idx");
-
-  const int64_t blocks = ceil_div(depth, block);
-  const auto rows = [&](ValueId value) { return node.reshape(value, node.ints({outputs, -1})); };
-  const auto unpacked = [&](ValueId bytes, int64_t count) {
-    return node.add<ops::Unpack>({rows(bytes), node.index(count)},
-                                 ops::CodePacking{int64_t{1} << bits});
-  };
-  ValueId zero_points = node.optional_input(3);
-  if (zero_points == kAbsent) {
-    zero_points = node.index(int64_t{1} << (bits - 1));
-  } else {
-    zero_points =
-        is_floating(node.dtype(zero_points)) ? rows(zero_points) : unpacked(zero_points, blocks);
-  }
-  const ValueId codes =
-      node.slice(unpacked(node.input(1), blocks * block), 1, node.ints({0}), node.ints({depth}));
-  const ValueId weights = node.add<ops::Dequantize>({codes, rows(node.input(2)), zero_points},
-                                                    ops::Granularity{1, block});
-  return {plus_optional_input(node, node.matmul(node.input(0), node.swap_last_two(weights)), 5)};
-}
-
-// Indices as one list of places from 0 on, and which of them were within the axis to begin with.
-struct ClampedIndices {
-  ValueId places;
-  ValueId inside;
-};
-
-ClampedIndices clamp_indices(Composer& c, ValueId indices, ValueId size) {
-  const ValueId stated = c.reshape(c.cast(indices, DType::kInt64), c.ints({-1}));
-  const ValueId counted = c.plus(stated, c.where(c.less(stated, c.index(0)), size, c.index(0)));
-  const ValueId places =
-      c.binary(Binary::Kind::kMin, c.binary(Binary::Kind::kMax, counted, c.index(0)),
-               c.minus(size, c.index(1)));
-  return {places, c.equal(places, counted)};
-}
-
-// A table that is quantised in blocks along one axis, and gathered from along one.
-struct BlockTable {
-  int64_t gather_axis;
-  int64_t block_axis;
-  int64_t block;
-  int64_t bits;  // of a code that is packed along the last axis; 0 if they come one by one
-};
-
-BlockTable block_table_of(NodeContext& node) {
-  const DType dtype = node.dtype(node.input(0));
-  if (is_floating(dtype)) fail(ErrorKind::kUnsupported, "with {} data", dtype_name(dtype));
-  const bool packed = dtype == DType::kUint8;
-  const BlockTable table{node.integer("gather_axis", 0), node.integer("quantize_axis", 1),
-                         node.integer("block_size", 128), packed ? node.integer("bits", 4) : 0};
-  node.ignore("bits");
-  if (table.block < 1) fail(ErrorKind::kDamaged, "its block size is {}.", table.block);
-  if (packed &&
-      (table.gather_axis != 0 || (table.bits != 2 && table.bits != 4 && table.bits != 8))) {
-    fail(ErrorKind::kDamaged,
-         "gather_axis={} and bits={} are not valid: uint8 data takes axis 0, and 2, 4 or 8 bits.",
-         table.gather_axis, table.bits);
-  }
-  return table;
-}
-
-// Only what is gathered is ever unpacked or made real.
-ValueId real_slices(NodeContext& node, const BlockTable& table, ValueId places) {
-  const auto unpacked = [&](ValueId bytes, ValueId count) {
-    return node.add<ops::Unpack>({bytes, count}, ops::CodePacking{int64_t{1} << table.bits});
-  };
-  const bool packed = table.bits != 0;
-  ValueId codes = node.gather(node.input(0), places, table.gather_axis);
-  if (packed) codes = unpacked(codes, node.times(node.size(codes, -1), node.index(8 / table.bits)));
-
-  // Where the two axes are one, the index chooses the block; otherwise the place in the slice does.
-  const ValueId axes = node.range(node.shape(node.shape(codes)));
-  const auto resolved = [&](int64_t axis) { return node.gather(axes, node.index(axis), 0); };
-  const ValueId same = node.equal(resolved(table.gather_axis), resolved(table.block_axis));
-  const ValueId block = node.index(table.block);
-  const ValueId rows = node.over(places, node.where(same, block, node.index(1)));
-  const ValueId columns = node.over(node.range(node.size(codes, table.block_axis)),
-                                    node.where(same, node.index(1), block));
-  const auto for_each_code = [&](ValueId parameters) {
-    return node.gather(parameters, columns, table.block_axis);
-  };
-
-  const ValueId scales = node.gather(node.input(2), rows, table.gather_axis);
-  ValueId zero_points = node.optional_input(3);
-  check_zero_point(node, zero_points, node.dtype(node.input(0)));
-  if (zero_points != kAbsent) {
-    zero_points = node.gather(zero_points, rows, table.gather_axis);
-    zero_points =
-        for_each_code(packed ? unpacked(zero_points, node.size(scales, -1)) : zero_points);
-  } else if (packed) {
-    zero_points = node.index(int64_t{1} << (table.bits - 1));
-  }
-  return node.add<ops::Dequantize>({codes, for_each_code(scales), zero_points},
-                                   ops::Granularity{table.block_axis, 1});
-}
-
-// Unlike in a Gather, an index outside the table gives zeros.
-Outputs gather_block_quantized(NodeContext& node) {
-  const BlockTable table = block_table_of(node);
-  const int64_t axis = table.gather_axis;
-  const ClampedIndices indices = clamp_indices(node, node.input(1), node.size(node.input(0), axis));
-  const ValueId real = real_slices(node, table, indices.places);
-  const ValueId kept = node.where(node.add<ops::Align>({indices.inside, real}, axis), real,
-                                  node.number_like(0, real));
-  const ValueId later_axes = node.crop(node.shape(real, axis), 0, 1, Composer::kEnd);
-  const ValueId shape =
-      node.concat({node.shape(real, 0, axis), node.shape(node.input(1)), later_axes});
-  return {node.cast(node.reshape(kept, shape), node.dtype(node.input(2)))};
 }
 
 // The rest compute in float32, between quantised inputs and a quantised output.
@@ -354,9 +269,7 @@ constexpr Lowering kQuantizedLowerings[] = {
     {"QuantizeLinear", quantize_linear, kAnyType},
     {"com.microsoft::DequantizeLinear", dequantize_linear, kAnyType},
     {"com.microsoft::DynamicQuantizeMatMul", dynamic_quantize_matmul},
-    {"com.microsoft::GatherBlockQuantized", gather_block_quantized, kAnyType},
     {"com.microsoft::MatMulIntegerToFloat", matmul_integer_to_float},
-    {"com.microsoft::MatMulNBits", matmul_nbits},
     {"com.microsoft::QGemm", qgemm},
     {"com.microsoft::QLinearAdd", qlinear_binary<Binary::Kind::kAdd>},
     {"com.microsoft::QLinearConcat", qlinear_concat},

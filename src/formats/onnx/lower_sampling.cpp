@@ -1,13 +1,12 @@
 // Resizing, sampling between pixels, and the operators of object detection.
 
+#include "formats/composed/deformed.h"
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/window_attributes.h"
-#include "ops/deform.h"
 #include "ops/grid_sample.h"
 #include "ops/regions.h"
 #include "ops/resize.h"
 #include "ops/suppression.h"
-#include "ops/views.h"
 
 namespace rush::formats::onnx {
 namespace {
@@ -135,20 +134,16 @@ Outputs affine_grid(NodeContext& node) {
 
 Outputs deform_conv(NodeContext& node) {
   node.ignore("kernel_shape");
-  const int64_t groups = node.integer("group", 1);
   const ValueId weights = node.input(1);
-  const ValueId offsets = node.input(2);
-  const ValueId columns = node.add<ops::DeformedColumns>(
-      {node.input(0), node.shape(weights), offsets, node.optional_input(4)}, window_of(node),
-      groups, node.integer("offset_group", 1));
-  // [outputs, taps * inputs, 1], in the order of the columns.
-  const auto regrouped = [&](ValueId value, const Dims& shape) {
-    return node.add<ops::Reshape>({value, node.ints(shape)}, /*copy_zeros=*/true);
-  };
-  const ValueId pointwise =
-      regrouped(node.swap_last_two(regrouped(weights, {0, 0, -1})), {0, -1, 1});
-  const ValueId y = node.convolve(columns, pointwise, node.optional_input(3), {}, groups);
-  return {node.reshape(y, node.concat({node.shape(y, 0, 2), node.shape(offsets, 2)}))};
+  return {convolve_deformed(node, {.input = node.input(0),
+                                   .weight_shape = node.shape(weights),
+                                   .column_weights = weights_for_columns(node, weights),
+                                   .offsets = node.input(2),
+                                   .mask = node.optional_input(4),
+                                   .bias = node.optional_input(3),
+                                   .window = window_of(node),
+                                   .groups = node.integer("group", 1),
+                                   .offset_groups = node.integer("offset_group", 1)})};
 }
 
 Outputs pool_regions(NodeContext& node, std::unique_ptr<ops::RegionPool> op, const Dims& bins,

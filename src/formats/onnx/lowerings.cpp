@@ -9,6 +9,7 @@ namespace {
 constexpr std::span<const Lowering> (*kFamilies[])() = {
     // clang-format off: one to a line
     activation_lowerings,
+    block_lowerings,
     cast_lowerings,
     control_lowerings,
     elementwise_lowerings,

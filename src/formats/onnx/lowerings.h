@@ -26,6 +26,7 @@ struct Lowering {
 };
 
 std::span<const Lowering> activation_lowerings();
+std::span<const Lowering> block_lowerings();
 std::span<const Lowering> cast_lowerings();
 std::span<const Lowering> control_lowerings();
 std::span<const Lowering> elementwise_lowerings();

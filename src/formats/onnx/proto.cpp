@@ -223,6 +223,8 @@ ValueProto parse_value(pbf_reader reader) {
       value.name = text_of(reader);
     } else if (reader.tag_and_type() == sized(2)) {
       value.type = parse_type(reader.get_message());
+    } else if (reader.tag_and_type() == sized(3)) {
+      value.description = text_of(reader);
     } else {
       reader.skip();
     }

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/mapped_file.h"
-#include "base/shape.h"
+#include "base/tensor.h"
 
 namespace rush::formats::onnx {
 
@@ -35,6 +35,7 @@ struct TensorProto {
   std::vector<std::string_view> strings;
   std::vector<KeyValue> external;
   bool is_external = false;
+  std::shared_ptr<const Tensor> loaded;  // in a Draft; it may have any strides
 
   // Set for a sparse tensor, of which the above are the elements that are not zero.
   struct Sparsity;
@@ -110,6 +111,7 @@ struct NodeProto {
 struct ValueProto {
   std::string_view name;
   TypeProto type;
+  std::string_view description;
 };
 
 struct GraphProto {

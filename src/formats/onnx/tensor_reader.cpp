@@ -131,6 +131,7 @@ ValueType type_from_onnx(const TypeProto& type) {
 }
 
 Tensor TensorReader::read(const TensorProto& proto) {
+  if (proto.loaded) return *proto.loaded;
   if (!proto.sparsity) return read_listed(proto);
   const TensorType type = checked_type(proto.data_type, proto.sparsity->dims);
   const Tensor values = read_listed(proto);

@@ -56,13 +56,21 @@ bool has_signature(Bytes bytes, size_t offset, uint32_t signature) {
   return offset + 4 <= bytes.size() && Cursor(bytes, offset).read<uint32_t>() == signature;
 }
 
+// Where an archive is cut off, the last end record may be that of another one stored in it.
+bool is_end_of(Bytes archive, size_t record) {
+  const auto directory = Cursor(archive, record + 16).read<uint32_t>();
+  return record == 0 || directory == kSeeZip64 ||
+         (directory < record && has_signature(archive, directory, kDirectoryHeader));
+}
+
 // Only a comment may follow the end record.
 size_t find_end_record(Bytes archive) {
   for (size_t comment = 0; comment <= kLongestComment && kEndSize + comment <= archive.size();
        ++comment) {
     const size_t offset = archive.size() - kEndSize - comment;
     if (has_signature(archive, offset, kEnd) &&
-        Cursor(archive, offset + kEndSize - 2).read<uint16_t>() <= comment) {
+        Cursor(archive, offset + kEndSize - 2).read<uint16_t>() <= comment &&
+        (comment == 0 || is_end_of(archive, offset))) {
       return offset;
     }
   }
@@ -117,16 +125,6 @@ Entry read_entry(Cursor& directory) {
   return entry;
 }
 
-Bytes packed_bytes(Bytes archive, const Entry& entry) {
-  Cursor header(archive, entry.header_offset);
-  header.expect(kLocalHeader);
-  header.skip(22);  // what the directory also says, and a streaming writer leaves blank here
-  const size_t name_size = header.read<uint16_t>();
-  const size_t extensions_size = header.read<uint16_t>();
-  header.skip(name_size + extensions_size);
-  return header.take(entry.packed_size);
-}
-
 // zlib counts in 32 bits.
 uInt next_piece(size_t& left) {
   const auto piece = static_cast<uInt>(std::min<size_t>(left, std::numeric_limits<uInt>::max()));
@@ -161,7 +159,34 @@ Content inflated(Bytes packed, uint64_t claimed_size) {
   return {{memory.get(), size}, memory};
 }
 
+void check_method(const Entry& entry) {
+  if ((entry.flags & kEncryptedFlag) != 0) {
+    fail(ErrorKind::kUnsupported, "it is encrypted. Pack the archive again without a password.");
+  }
+  if (entry.method != kStored && entry.method != kDeflated) {
+    fail(ErrorKind::kUnsupported,
+         "it is compressed by zip method {}. Pack the archive again, stored or deflated.",
+         entry.method);
+  }
+}
+
+uLong extend_crc(uLong crc, Bytes bytes) {
+  return crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
+void check_content(const Entry& entry, size_t size, uLong crc) {
+  if (size != entry.size || (entry.crc && crc != *entry.crc))
+    fail_damaged("an entry does not match its checksum");
+}
+
 }  // namespace
+
+Content unpack(const Entry& entry, Bytes packed) {
+  check_method(entry);
+  Content content = entry.method == kStored ? Content{packed, {}} : inflated(packed, entry.size);
+  check_content(entry, content.bytes.size(), extend_crc(0, content.bytes));
+  return content;
+}
 
 bool is_archive(Bytes bytes) {
   return has_signature(bytes, 0, kLocalHeader) || has_signature(bytes, 0, kEnd);
@@ -184,22 +209,42 @@ const Entry* Reader::find(std::string_view name) const {
   return found == index_by_name_.end() ? nullptr : &entries_[found->second];
 }
 
-Content Reader::read(const Entry& entry) const {
-  if ((entry.flags & kEncryptedFlag) != 0) {
-    fail(ErrorKind::kUnsupported, "it is encrypted. Pack the archive again without a password.");
+Bytes Reader::packed(const Entry& entry) const {
+  Cursor header(archive_, entry.header_offset);
+  header.expect(kLocalHeader);
+  header.skip(22);  // what the directory also says, and a streaming writer leaves blank here
+  const size_t name_size = header.read<uint16_t>();
+  const size_t extensions_size = header.read<uint16_t>();
+  header.skip(name_size + extensions_size);
+  return header.take(entry.packed_size);
+}
+
+Content Reader::read(const Entry& entry) const { return unpack(entry, packed(entry)); }
+
+Content Reader::read_copy(const Entry& entry, const MappedFile* file) const {
+  // A piece is still in the cache when it is copied.
+  constexpr size_t kPiece = size_t{256} << 10U;
+  constexpr size_t kWorthReleasing = 4096;
+  const auto release = [&](Bytes part) {
+    if (file != nullptr && part.size() >= kWorthReleasing) file->release(part);
+  };
+  const Bytes source = packed(entry);
+  if (entry.method != kStored) {
+    Content content = unpack(entry, source);
+    release(source);
+    return content;
   }
-  if (entry.method != kStored && entry.method != kDeflated) {
-    fail(ErrorKind::kUnsupported,
-         "it is compressed by zip method {}. Pack the archive again, stored or deflated.",
-         entry.method);
+  check_method(entry);
+  const std::shared_ptr<std::byte> memory = allocate(std::max<size_t>(source.size(), 1));
+  uLong crc = 0;
+  for (size_t done = 0; done < source.size(); done += kPiece) {
+    const Bytes piece = source.subspan(done, std::min(kPiece, source.size() - done));
+    crc = extend_crc(crc, piece);
+    std::copy_n(piece.data(), piece.size(), memory.get() + done);
+    release(piece);
   }
-  const Bytes packed = packed_bytes(archive_, entry);
-  Content content = entry.method == kStored ? Content{packed, {}} : inflated(packed, entry.size);
-  const auto* data = reinterpret_cast<const Bytef*>(content.bytes.data());
-  if (content.bytes.size() != entry.size || crc32_z(0, data, content.bytes.size()) != entry.crc) {
-    fail_damaged("an entry does not match its checksum");
-  }
-  return content;
+  check_content(entry, source.size(), crc);
+  return {{memory.get(), source.size()}, memory};
 }
 
 }  // namespace rush::zip

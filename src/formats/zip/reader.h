@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -17,7 +18,7 @@ struct Entry {
   uint64_t size = 0;
   uint64_t packed_size = 0;
   uint64_t header_offset = 0;
-  uint32_t crc = 0;
+  std::optional<uint32_t> crc;  // the bytes are checked against it, if it is there
   uint16_t method = 0;
   uint16_t flags = 0;
 };
@@ -31,6 +32,9 @@ struct Content {
 // Whether the bytes begin as a zip archive does.
 bool is_archive(Bytes bytes);
 
+// What Reader::read gives for an entry whose bytes in the archive were `packed`.
+Content unpack(const Entry& entry, Bytes packed);
+
 // The entries of an archive, whose bytes must outlive the reader and all that it returns.
 class Reader {
  public:
@@ -42,6 +46,11 @@ class Reader {
   const Entry* find(std::string_view name) const;
   // Checks the CRC. The caller adds the entry's name to errors.
   Content read(const Entry& entry) const;
+  // The same, but always in memory of its own. If the archive lies in `file`, which may be null,
+  // the pages that were read are let go.
+  Content read_copy(const Entry& entry, const MappedFile* file) const;
+  // The entry's bytes as they lie in the archive.
+  Bytes packed(const Entry& entry) const;
 
  private:
   Bytes archive_;

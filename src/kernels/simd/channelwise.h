@@ -78,42 +78,66 @@ void pool(const WindowBlock& block) {
   channelwise_range<V, Kind>(block, 0, block.pixels);
 }
 
-// R neighbours along a row, which load each input once for all the windows that hold it. The sums
-// are formed in the same order as above.
-template <class V, int Width, int Stride, int R>
-RUSH_KERNEL void sliding_pixels(const WindowBlock& block, int64_t pixel) {
-  const Tap* const taps = block.taps;
-  const Tap* const taps_end = taps + block.tap_count;
-  const ptrdiff_t step = taps[1].input - taps[0].input;
-  const ptrdiff_t weight_step = taps[1].weight - taps[0].weight;
-  const float* const input = block.input + block.input_offsets[pixel];
-  const float* const all_weights = block.weights;
-  for_vectors<V>(block.channels, [&](int64_t channel, auto lanes) {
-    window_tile<V, Channelwise::kConvolve, R, 1>(
-        block, pixel, channel, lanes, [&](auto& values, const auto& /*load*/) {
-          for (const Tap* tap = taps; tap != taps_end; tap += Width) {
-            V weights[Width];
-            const float* from = stepped(all_weights + channel, tap->weight);
-            RUSH_UNROLL for (int k = 0; k < Width; ++k) {
-              if (k > 0) from = stepped(from, weight_step);
-              weights[k] = V::load(from, lanes);
-            }
-            from = stepped(input + channel, tap->input);
-            RUSH_UNROLL for (int place = 0; place < (R - 1) * Stride + Width; ++place) {
-              if (place > 0) from = stepped(from, step);
-              const V x = V::load(from, lanes);
-              RUSH_UNROLL for (int r = 0; r < R; ++r) {
-                const int k = place - r * Stride;
-                if (k >= 0 && k < Width) values[r] = fma(x, weights[k], values[r]);
-              }
-            }
-          }
-        });
-  });
-}
+// Taps that come in evenly spaced rows.
+struct SlidingTaps {
+  RUSH_INLINE explicit SlidingTaps(const WindowBlock& block)
+      : first(block.taps),
+        last(first + block.tap_count),
+        step(first[1].input - first[0].input),
+        weight_step(first[1].weight - first[0].weight) {}
 
-template <class V, int Width, int Stride>
-void slide(const WindowBlock& block) {
+  // For R neighbours along a row, which load each input once for all the windows that hold it. The
+  // sums are formed in the same order as above.
+  template <class V, int Width, int Stride, int R, class T, class Lanes>
+  RUSH_INLINE void add(V (&values)[R], const T* input, const T* all_weights, Lanes lanes) const {
+    for (const Tap* tap = first; tap != last; tap += Width) {
+      V weights[Width];
+      const T* from = stepped(all_weights, tap->weight);
+      RUSH_UNROLL for (int k = 0; k < Width; ++k) {
+        if (k > 0) from = stepped(from, weight_step);
+        weights[k] = V::load(from, lanes);
+      }
+      from = stepped(input, tap->input);
+      RUSH_UNROLL for (int place = 0; place < (R - 1) * Stride + Width; ++place) {
+        if (place > 0) from = stepped(from, step);
+        const V x = V::load(from, lanes);
+        RUSH_UNROLL for (int r = 0; r < R; ++r) {
+          const int k = place - r * Stride;
+          if (k >= 0 && k < Width) values[r] = fma(x, weights[k], values[r]);
+        }
+      }
+    }
+  }
+
+  const Tap* first;
+  const Tap* last;
+  ptrdiff_t step;
+  ptrdiff_t weight_step;
+};
+
+// A depthwise convolution's kernels: for R neighbours, and for any range of pixels.
+template <class V>
+struct Depthwise {
+  template <int Width, int Stride, int R>
+  RUSH_KERNEL static void neighbours(const WindowBlock& block, int64_t pixel) {
+    const SlidingTaps taps(block);
+    const float* const input = block.input + block.input_offsets[pixel];
+    const float* const weights = block.weights;
+    for_vectors<V>(block.channels, [&](int64_t channel, auto lanes) {
+      window_tile<V, Channelwise::kConvolve, R, 1>(
+          block, pixel, channel, lanes, [&](auto& values, const auto& /*load*/) {
+            taps.add<V, Width, Stride>(values, input + channel, weights + channel, lanes);
+          });
+    });
+  }
+
+  RUSH_INLINE static void range(const WindowBlock& block, int64_t pixel, int64_t end) {
+    channelwise_range<V, Channelwise::kConvolve>(block, pixel, end);
+  }
+};
+
+template <class Kernels, int Width, int Stride, class Block>
+void slide(const Block& block) {
   const ptrdiff_t* offsets = block.input_offsets;
   const ptrdiff_t spacing = Stride * (block.taps[1].input - block.taps[0].input);
   for (int64_t pixel = 0; pixel < block.pixels;) {
@@ -121,31 +145,30 @@ void slide(const WindowBlock& block) {
     while (end < block.pixels && offsets[end] - offsets[end - 1] == spacing) ++end;
     // Sixes, and then fours, cover any even run but one of two.
     for (; end - pixel >= 6 && (end - pixel) / 2 != 4; pixel += 6)
-      sliding_pixels<V, Width, Stride, 6>(block, pixel);
-    for (; end - pixel >= 4; pixel += 4) sliding_pixels<V, Width, Stride, 4>(block, pixel);
-    if (pixel < end) channelwise_range<V, Channelwise::kConvolve>(block, pixel, end);
+      Kernels::template neighbours<Width, Stride, 6>(block, pixel);
+    for (; end - pixel >= 4; pixel += 4)
+      Kernels::template neighbours<Width, Stride, 4>(block, pixel);
+    if (pixel < end) Kernels::range(block, pixel, end);
     pixel = end;
   }
 }
 
-template <class V>
-void depthwise(const WindowBlock& block) {
+template <class Kernels, class Block>
+RUSH_INLINE void walk_depthwise(const Block& block) {
   const auto is = [&](int width, int stride) {
     return block.row_taps == width && block.row_stride == stride && block.tap_count > 0;
   };
-  if (is(3, 1)) {
-    slide<V, 3, 1>(block);
-  } else if (is(3, 2)) {
-    slide<V, 3, 2>(block);
-  } else if (is(5, 1)) {
-    slide<V, 5, 1>(block);
-  } else if (is(5, 2)) {
-    slide<V, 5, 2>(block);
-  } else if (is(7, 1)) {
-    slide<V, 7, 1>(block);
-  } else {
-    channelwise_range<V, Channelwise::kConvolve>(block, 0, block.pixels);
-  }
+  if (is(3, 1)) return slide<Kernels, 3, 1>(block);
+  if (is(3, 2)) return slide<Kernels, 3, 2>(block);
+  if (is(5, 1)) return slide<Kernels, 5, 1>(block);
+  if (is(5, 2)) return slide<Kernels, 5, 2>(block);
+  if (is(7, 1)) return slide<Kernels, 7, 1>(block);
+  Kernels::range(block, 0, block.pixels);
+}
+
+template <class V>
+void depthwise(const WindowBlock& block) {
+  walk_depthwise<Depthwise<V>>(block);
   activate_block<V>(block);
 }
 

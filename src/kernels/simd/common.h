@@ -1,16 +1,18 @@
 #pragma once
 
-// Every kernel in this folder is a template over a vector type V, which a file in ../isa defines:
+// Every kernel in this folder is a template over a vector type V, which a folder in ../isa defines:
 //
 //   kLanes, kTileRows           floats in a vector; rows of the matrix kernel's register tile
 //   kChains                     vectors that an elementary function can work on without spilling
-//   kLaneFma                     whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper
-//   form add_product(a, b)           adds a * b to a sum, which stays in its register splat, load,
-//   store          load and store take kAll, or a count of lanes below kLanes
+//   kLaneFma                    whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper form
+//   add_product(a, b)           adds a * b to a sum, which stays in its register
+//   splat, load, store          load and store take kAll, or a count of lanes below kLanes
+//                               and kAll alone for a uint16_t*, which points to float16
 //   + - * /, fma, sqrt, abs     fma(a, b, c) is a * b + c
 //   max(a, b), min(a, b)        NaN where b is NaN
 //   max_nan, min_nan            NaN where either is
 //   round, pow2, copy_sign      pow2 takes whole numbers in [-126, 127]
+//   round_to_half               to the nearest float16, ties to even
 //   if_less(a, b, yes, no), sum, transpose
 //
 // Nothing here may call an inline function that is not a template over V or forced inline: the
@@ -63,7 +65,8 @@ RUSH_INLINE V fill_rest(V x, int lanes, V filler) {
 
 // `pointer + step`, as one addition. Otherwise compilers work out every address of an unrolled walk
 // beforehand, and keep them all on the stack.
-RUSH_INLINE const float* stepped(const float* pointer, ptrdiff_t step) {
+template <class T>
+RUSH_INLINE const T* stepped(const T* pointer, ptrdiff_t step) {
   pointer += step;
 #if defined(__GNUC__)
   __asm__("" : "+r"(pointer));

@@ -15,19 +15,19 @@ RUSH_INLINE void activate_block(const WindowBlock& block) {
 }
 
 // `tiles` register tiles down one panel. Only the last vector of a row can be partial.
-template <class V, int R, int N, class Lanes>
-RUSH_KERNEL void gemm_tiles(const WindowBlock& block, int64_t channel, int64_t pixel, int64_t tiles,
-                            Lanes last_lanes) {
+template <class V, int R, int N, class W, class Lanes>
+RUSH_KERNEL void gemm_tiles(const WindowBlock& block, const W* panels, int64_t channel,
+                            int64_t pixel, int64_t tiles, Lanes last_lanes) {
   const auto load = [&](const float* row, int n) {
     const float* from = row + channel + n * V::kLanes;
     return n + 1 < N ? V::load(from, kAll) : V::load(from, last_lanes);
   };
-  const float* weights = block.weights + channel * block.depth;
+  const W* weights = panels + channel * block.depth;
   const bool more_panels = channel + kPanel < block.following_channels;
   for (; tiles > 0; --tiles, pixel += R) {
     // Each tile fetches every fourth row of the next panel, which may well be out in memory.
     const ptrdiff_t ahead = more_panels ? (block.depth + tiles % 4) * kPanel : 0;
-    const auto fetch = [ahead](ptrdiff_t /*k*/, const float* row) { RUSH_PREFETCH(row + ahead); };
+    const auto fetch = [ahead](ptrdiff_t /*k*/, const W* row) { RUSH_PREFETCH(row + ahead); };
     RegisterTile<V, R, N> tile;
     RUSH_UNROLL for (int n = 0; n < N; ++n) {
       const V bias = block.bias != nullptr ? load(block.bias, n) : V::splat(0);
@@ -58,8 +58,8 @@ RUSH_KERNEL void gemm_tiles(const WindowBlock& block, int64_t channel, int64_t p
 template <class V>
 inline constexpr int kRowPanels = V::kLanes / 2;
 
-template <class V>
-RUSH_KERNEL void gemm_row(const WindowBlock& block, int64_t channel) {
+template <class V, class W>
+RUSH_KERNEL void gemm_row(const WindowBlock& block, const W* panels, int64_t channel) {
   constexpr int kVectors = kPanel / V::kLanes;
   constexpr int kSums = kRowPanels<V> * kVectors;
   const auto load = [&](const float* row, int i) {
@@ -71,7 +71,7 @@ RUSH_KERNEL void gemm_row(const WindowBlock& block, int64_t channel) {
   const ptrdiff_t panel_size = block.depth * kPanel;
   for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
     const float* input = block.input + block.input_offsets[0] + tap->input;
-    const float* weights = block.weights + channel * block.depth + tap->weight * kPanel;
+    const W* weights = panels + channel * block.depth + tap->weight * kPanel;
     for (ptrdiff_t k = 0; k < tap->length; ++k, weights += kPanel) {
       const V x = V::splat(input[k]);
       RUSH_UNROLL for (int i = 0; i < kSums; ++i) {
@@ -87,21 +87,29 @@ RUSH_KERNEL void gemm_row(const WindowBlock& block, int64_t channel) {
   RUSH_UNROLL for (int i = 0; i < kSums; ++i) sums[i].store(output + i * V::kLanes, kAll);
 }
 
-template <class V>
-void gemm(const WindowBlock& block) {
+// Returns the channels that it has covered, which are none unless there is just one pixel.
+template <class V, class W>
+RUSH_INLINE int64_t gemm_rows(const WindowBlock& block, const W* panels) {
   constexpr int64_t kRowChannels = kRowPanels<V> * kPanel;
   int64_t channel = 0;
   for (; block.pixels == 1 && channel + kRowChannels <= block.channels; channel += kRowChannels) {
-    gemm_row<V>(block, channel);
+    gemm_row<V>(block, panels, channel);
   }
-  for (; channel < block.channels; channel += kPanel) {
+  return channel;
+}
+
+template <class V>
+void gemm(const WindowBlock& block) {
+  for (int64_t channel = gemm_rows<V>(block, block.weights); channel < block.channels;
+       channel += kPanel) {
     const int64_t width = smaller(kPanel, block.channels - channel);
     const auto partial = static_cast<int>(width % V::kLanes);
     for_register_tiles<V>(block.pixels, width, [&](auto r, auto n, int64_t pixel, int64_t tiles) {
       constexpr int kRows = decltype(r)::kValue;
       constexpr int kVectors = decltype(n)::kValue;
-      if (partial == 0) return gemm_tiles<V, kRows, kVectors>(block, channel, pixel, tiles, kAll);
-      gemm_tiles<V, kRows, kVectors>(block, channel, pixel, tiles, partial);
+      if (partial == 0)
+        return gemm_tiles<V, kRows, kVectors>(block, block.weights, channel, pixel, tiles, kAll);
+      gemm_tiles<V, kRows, kVectors>(block, block.weights, channel, pixel, tiles, partial);
     });
   }
   activate_block<V>(block);

@@ -148,6 +148,8 @@ RUSH_INLINE void with_activation(const Activation& activation, const Body& body)
       return body([](auto x) { return exp(x); });
     case Function::kSqrt:
       return body([](V x) { return sqrt(x); });
+    case Function::kRoundToHalf:
+      return body([](V x) { return round_to_half(x); });
   }
 }
 

@@ -61,16 +61,16 @@ RUSH_INLINE void transform_output_line(const V (&m)[kWinogradSpan], V (&y)[kWino
   y[3] = scaled_add(kAtB * kSquareB * kPointB, odd_b, scaled_add(kSquareA, odd_a, m[5]));
 }
 
-template <class V>
-RUSH_KERNEL void winograd_weights(const float* compact, ptrdiff_t tap_stride, int64_t depth,
-                                  const WinogradMatrices& weights) {
+// `load(tap, i)` gives the vector at element i of a tap's panel rows.
+template <class V, class Load>
+RUSH_INLINE void transform_weights(int64_t depth, const WinogradMatrices& weights,
+                                   const Load& load) {
   float* const output = weights.data;
   const ptrdiff_t stride = weights.position_stride;
   for (int64_t i = 0; i < depth * kPanel; i += V::kLanes) {
     V columns[3][kWinogradSpan];
     RUSH_UNROLL for (int x = 0; x < 3; ++x) {
-      const auto tap = [&](int y) { return V::load(compact + (y * 3 + x) * tap_stride + i, kAll); };
-      transform_weight_line(tap(0), tap(1), tap(2), columns[x]);
+      transform_weight_line(load(x, i), load(3 + x, i), load(6 + x, i), columns[x]);
     }
     float* to = output + i;
     RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
@@ -79,6 +79,14 @@ RUSH_KERNEL void winograd_weights(const float* compact, ptrdiff_t tap_stride, in
       RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x, to += stride) line[x].store(to, kAll);
     }
   }
+}
+
+template <class V>
+RUSH_KERNEL void winograd_weights(const float* compact, ptrdiff_t tap_stride, int64_t depth,
+                                  const WinogradMatrices& weights) {
+  transform_weights<V>(depth, weights, [&](int tap, int64_t i) {
+    return V::load(compact + tap * tap_stride + i, kAll);
+  });
 }
 
 // Calls `body(index, row, column)` for each tile.

@@ -70,6 +70,13 @@ def test_options_reach_the_engine(path):
     assert adds(model)
 
 
+def test_kernels_without_half_arithmetic_run_in_float32(path):
+    assert rushlight.load(path).precision == "fp32"
+    model = rushlight.load(path, precision="fp16", instruction_set="portable")
+    assert model.precision == "fp32"
+    assert adds(model)
+
+
 @pytest.mark.parametrize(
     ("options", "word"),
     [
@@ -79,6 +86,8 @@ def test_options_reach_the_engine(path):
         ({"device": "abacus"}, "abacus"),
         ({"device": 0}, "device"),
         ({"instruction_set": "z80"}, "z80"),
+        ({"precision": "fp8"}, "fp8"),
+        ({"precision": 16}, "precision"),
     ],
 )
 def test_a_bad_option_is_named(options, word, path):

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "common/measure.h"
+
+namespace rushlight::cli {
+
+// Shows on standard error how far long work has come: in a terminal as a line that is rewritten,
+// and elsewhere as a line now and then.
+class ProgressLine {
+ public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { end_line(); }
+
+  void show(std::string_view stage, size_t done, size_t total);
+
+ private:
+  void end_line();
+
+  std::string stage_;
+  Stopwatch since_shown_;
+  bool line_is_open_ = false;
+};
+
+// While it lives, Ctrl-C and a request to terminate only set a flag, so that the work can stop and
+// leave no file behind. At its end the signal takes its usual course. A second one does so at once.
+class DeferredInterrupt {
+ public:
+  DeferredInterrupt();
+  DeferredInterrupt(const DeferredInterrupt&) = delete;
+  DeferredInterrupt& operator=(const DeferredInterrupt&) = delete;
+  ~DeferredInterrupt();
+
+  static bool is_pending();
+};
+
+}  // namespace rushlight::cli

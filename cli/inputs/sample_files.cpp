@@ -1,0 +1,73 @@
+#include "inputs/sample_files.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/failure.h"
+#include "common/file_kind.h"
+#include "common/files.h"
+#include "common/text.h"
+
+namespace rushlight::cli {
+namespace {
+
+// Hidden ones are the system's own, such as the ._ files of macOS.
+std::vector<std::string> visible_files(const std::string& folder) {
+  std::vector<std::string> files;
+  try {
+    std::filesystem::recursive_directory_iterator entry(
+        std::u8string(folder.begin(), folder.end()));
+    for (; entry != end(entry); ++entry) {
+      const std::u8string path = entry->path().generic_u8string();
+      if (entry->path().filename().u8string().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (std::error_code unknown; !entry->is_directory(unknown)) {
+        files.emplace_back(path.begin(), path.end());
+      }
+    }
+  } catch (const std::filesystem::filesystem_error& error) {
+    fail("{}: the folder cannot be read ({}). Check its permissions.", printable(folder),
+         error.code().message());
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+// PyTorch's files and many documents are zip archives too.
+bool is_sample(const std::string& path) {
+  if (!is_regular_file(path)) return false;
+  const InputFile file(path);
+  return file_kind(file.head()) != FileKind::kOther &&
+         (!file.head().starts_with("PK") || file_extension(path) == ".npz");
+}
+
+std::vector<std::string> samples_in(const std::string& folder) {
+  std::vector<std::string> samples;
+  std::vector<std::string> others;
+  for (const std::string& file : visible_files(folder))
+    (is_sample(file) ? samples : others).push_back(file);
+  if (samples.empty()) {
+    fail("{}: the folder holds no JPEG, PNG, .npy or .npz file{}. Put some typical inputs there.",
+         printable(folder), others.empty() ? "" : ", only such as " + printable(others[0]));
+  }
+  if (!others.empty()) {
+    note(fmt::format("leaving out what is not JPEG, PNG, .npy or .npz: {}{}", printable(others[0]),
+                     others.size() > 1 ? " and " + format_count(others.size() - 1, "other") : ""));
+  }
+  return samples;
+}
+
+}  // namespace
+
+std::vector<std::string> find_sample_files(std::span<const std::string> paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (!file_exists(path)) fail("{}: there is no such folder. Check the path.", printable(path));
+    const std::vector<std::string> found =
+        is_regular_file(path) ? std::vector{path} : samples_in(path);
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+}  // namespace rushlight::cli

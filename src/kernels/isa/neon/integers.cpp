@@ -1,0 +1,47 @@
+// The integer kernels for any Arm64.
+#if defined(__aarch64__)
+
+#include "kernels/isa/neon/ints.h"
+#include "kernels/simd/make_integer_kernels.h"
+
+namespace rush::kernels {
+namespace {
+
+// Products of 16 bits, added in pairs. So each channel has two sums until the end.
+struct NeonPairDot {
+  using Ints = NeonInts;
+  static constexpr int kRows = 3;
+
+  template <int R, int N>
+  static void sum(Ints (&sums)[R * N], const simd::TileOperands<R>& tile) {
+    int32x4_t pairs[R * N][2] = {};
+    for (const Tap* tap = tile.taps; tap != tile.taps_end; ++tap) {
+      const int8_t* weights = tile.weights + tap->weight * kPanel;
+      const ptrdiff_t end = tap->input + tap->length;
+      RUSH_NO_UNROLL for (ptrdiff_t k = tap->input; k < end; k += 4, weights += 4 * kPanel) {
+        int8x16_t x[R];
+        RUSH_UNROLL for (int r = 0; r < R; ++r) x[r] = Ints::repeat_run(tile.rows[r] + k);
+        RUSH_UNROLL for (int n = 0; n < N; ++n) {
+          const int8x16_t w = vld1q_s8(weights + 16 * n);
+          RUSH_UNROLL for (int r = 0; r < R; ++r) {
+            int32x4_t* pair = pairs[r * N + n];
+            pair[0] = vpadalq_s16(pair[0], vmull_s8(vget_low_s8(x[r]), vget_low_s8(w)));
+            pair[1] = vpadalq_s16(pair[1], vmull_high_s8(x[r], w));
+          }
+        }
+      }
+    }
+    RUSH_UNROLL for (int i = 0; i < R * N; ++i) {
+      sums[i] = Ints{vpaddq_s32(pairs[i][0], pairs[i][1])} +
+                Ints::load(tile.starts + i % N * Ints::kLanes);
+    }
+  }
+};
+
+}  // namespace
+
+constinit const IntegerKernels kNeonIntegers = simd::make_integer_kernels<NeonPairDot>();
+
+}  // namespace rush::kernels
+
+#endif

@@ -1,0 +1,85 @@
+#pragma once
+
+// The vector of floats for Arm64.
+
+#include <arm_neon.h>
+
+#include "kernels/simd/common.h"
+
+namespace rush::kernels {
+namespace {
+
+using simd::AllLanes;
+
+struct Neon {
+  static constexpr int kLanes = 4;
+  // 20 sums, 5 rows and 4 weights fit the 32 registers.
+  static constexpr int kTileRows = 5;
+  static constexpr int kChains = 4;
+  static constexpr bool kLaneFma = true;
+
+  float32x4_t raw;
+
+  static Neon splat(float x) { return {vdupq_n_f32(x)}; }
+  static Neon load(const float* from, AllLanes /*lanes*/) { return {vld1q_f32(from)}; }
+  static Neon load(const float* from, int lanes) {
+    float32x4_t x = vld1q_lane_f32(from, vdupq_n_f32(0), 0);
+    if (lanes > 1) x = vld1q_lane_f32(from + 1, x, 1);
+    if (lanes > 2) x = vld1q_lane_f32(from + 2, x, 2);
+    return {x};
+  }
+  void store(float* to, AllLanes /*lanes*/) const { vst1q_f32(to, raw); }
+  void store(float* to, int lanes) const {
+    vst1q_lane_f32(to, raw, 0);
+    if (lanes > 1) vst1q_lane_f32(to + 1, raw, 1);
+    if (lanes > 2) vst1q_lane_f32(to + 2, raw, 2);
+  }
+
+  static Neon load(const uint16_t* from, AllLanes /*lanes*/) {
+    return {vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))};
+  }
+  void store(uint16_t* to, AllLanes /*lanes*/) const {
+    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(raw)));
+  }
+  friend Neon round_to_half(Neon x) { return {vcvt_f32_f16(vcvt_f16_f32(x.raw))}; }
+
+  friend Neon operator+(Neon a, Neon b) { return {vaddq_f32(a.raw, b.raw)}; }
+  friend Neon operator-(Neon a, Neon b) { return {vsubq_f32(a.raw, b.raw)}; }
+  friend Neon operator*(Neon a, Neon b) { return {vmulq_f32(a.raw, b.raw)}; }
+  friend Neon operator/(Neon a, Neon b) { return {vdivq_f32(a.raw, b.raw)}; }
+  friend Neon fma(Neon a, Neon b, Neon c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
+  void add_product(Neon a, Neon b) { *this = fma(a, b, *this); }
+  template <int Lane>
+  void add_lane_product(Neon a, Neon b) {
+    raw = vfmaq_laneq_f32(raw, b.raw, a.raw, Lane);
+  }
+  friend Neon sqrt(Neon x) { return {vsqrtq_f32(x.raw)}; }
+  friend Neon abs(Neon x) { return {vabsq_f32(x.raw)}; }
+  friend Neon max(Neon a, Neon b) { return {vmaxq_f32(a.raw, b.raw)}; }
+  friend Neon min(Neon a, Neon b) { return {vminq_f32(a.raw, b.raw)}; }
+  friend Neon max_nan(Neon a, Neon b) { return max(a, b); }
+  friend Neon min_nan(Neon a, Neon b) { return min(a, b); }
+  friend Neon round(Neon x) { return {vrndnq_f32(x.raw)}; }
+  friend Neon pow2(Neon power) {
+    return {vreinterpretq_f32_s32(vshlq_n_s32(vcvtq_s32_f32((power + splat(127)).raw), 23))};
+  }
+  friend Neon copy_sign(Neon size, Neon sign) {
+    return {vbslq_f32(vdupq_n_u32(0x80000000U), sign.raw, size.raw)};
+  }
+  friend Neon if_less(Neon a, Neon b, Neon yes, Neon no) {
+    return {vbslq_f32(vcltq_f32(a.raw, b.raw), yes.raw, no.raw)};
+  }
+  friend float sum(Neon x) { return vaddvq_f32(x.raw); }
+
+  static void transpose(Neon (&rows)[kLanes]) {
+    const float32x4x2_t even = vzipq_f32(rows[0].raw, rows[2].raw);
+    const float32x4x2_t odd = vzipq_f32(rows[1].raw, rows[3].raw);
+    RUSH_UNROLL for (int i = 0; i < 2; ++i) {
+      rows[2 * i].raw = vzip1q_f32(even.val[i], odd.val[i]);
+      rows[2 * i + 1].raw = vzip2q_f32(even.val[i], odd.val[i]);
+    }
+  }
+};
+
+}  // namespace
+}  // namespace rush::kernels

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ops/indices.h"
+#include "ops/matmul.h"
+
+namespace rush::ops {
+
+// Gathers from the packed weights of a matrix product, so that a table of embeddings that is tied
+// to it is held only once. Inputs: the indices, and a constant float16 matrix that is not thin. The
+// result has a column of it for each index.
+class GatherColumns final : public Op, public Packable {
+ public:
+  GatherColumns(Negatives negatives, bool half_precision) : negatives_(negatives) {
+    product_.half_precision = half_precision;
+  }
+
+  DType result_dtype(std::span<const DType> /*inputs*/) const override { return DType::kFloat16; }
+  std::vector<Dims> infer(const Inputs& inputs) const override;
+  void plan(StepBuilder& builder) const override;
+
+  std::shared_ptr<PackedForm> prepare_packing(const Tensor& weights) override {
+    return product_.prepare_packing(weights);
+  }
+  void pack(const Tensor& weights, PackedForm& form) const override {
+    product_.pack(weights, form);
+  }
+  void adopt(std::shared_ptr<const PackedForm> form) override { product_.adopt(std::move(form)); }
+
+ private:
+  Negatives negatives_;
+  MatMul product_;  // never run; its recipe is what finds the other's weights
+};
+
+}  // namespace rush::ops

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "base/tensor.h"
+
+namespace rush::ops {
+
+// Constant weights in the form that a kernel reads.
+struct PackedForm {
+  PackedForm() = default;
+  PackedForm(const PackedForm&) = delete;
+  PackedForm& operator=(const PackedForm&) = delete;
+  virtual ~PackedForm() = default;
+
+  // Whether the same source would give the other the same elements.
+  virtual bool same_recipe(const PackedForm& other) const = 0;
+
+  Tensor elements;
+};
+
+// An operator whose weights are packed at load if they are constant. That takes two steps, so that
+// memory can be found for many at once, and the node's weight input is then dropped.
+class Packable {
+ public:
+  static constexpr size_t kWeights = 1;
+
+  Packable() = default;
+  Packable(const Packable&) = delete;
+  Packable& operator=(const Packable&) = delete;
+  virtual ~Packable() = default;
+
+  // A form whose elements have a type and a shape, but no memory yet. Null if such weights cannot
+  // be packed at load; throws for ones that are invalid.
+  virtual std::shared_ptr<PackedForm> prepare_packing(const Tensor& weights) = 0;
+  // Fills the elements of that form.
+  virtual void pack(const Tensor& weights, PackedForm& form) const = 0;
+  // Takes that form, or an earlier one of the same recipe.
+  virtual void adopt(std::shared_ptr<const PackedForm> form) = 0;
+};
+
+}  // namespace rush::ops

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "kernels/filter.h"
+#include "ops/packable.h"
+
+namespace rush::ops {
+
+// The weights of a convolution or a matrix product, as a kernels::Filter.
+struct PackedWeights final : PackedForm {
+  // All that decides the packed form, beside the source's elements.
+  struct Recipe {
+    Dims source_shape;
+    kernels::Filter filter;
+    // Those of a dense source, which tell its axes apart.
+    kernels::FilterStrides axes;
+    std::vector<float> channel_scales;
+
+    bool operator==(const Recipe&) const = default;
+  };
+
+  // Chooses the filter's storage, for a source of float32 or float16.
+  PackedWeights(Recipe wanted, DType source, bool half_precision);
+
+  bool same_recipe(const PackedForm& other) const override;
+  void fill(const Tensor& source, const kernels::FilterStrides& strides);
+
+  Recipe recipe;
+  // Made by the first plan that gains from it, and shared by all.
+  mutable std::mutex winograd_mutex;
+  mutable Tensor winograd;
+};
+
+}  // namespace rush::ops

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "base/thread_pool.h"
+#include "ops/op.h"
+#include "ops/weight_store.h"
+
+namespace rush {
+
+struct ModelOptions {
+  std::string name = "model";  // for messages
+  int threads = 0;             // 0 chooses
+  bool plain = false;
+  std::string instruction_set;  // empty takes the best
+  uint64_t seed = 0;            // for random operators; 0 takes a new one
+  bool half_precision = false;  // where the processor has it, and unless the model is plain
+};
+
+// What all the graphs of one loaded model share. An ONNX file has one graph; a PyTorch file has one
+// for each piece that is recorded.
+struct Engine {
+  // Throws for options that cannot be met, so that this can be told before a file is read.
+  static void check(const ModelOptions& options);
+  explicit Engine(const ModelOptions& options);
+
+  std::string name;
+  ops::Cpu cpu;
+  uint64_t seed;
+  mutable ThreadPool pool;
+  mutable ops::WeightStore weights;
+};
+
+}  // namespace rush

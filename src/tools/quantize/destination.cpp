@@ -1,0 +1,97 @@
+#include "tools/quantize/destination.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/output_file.h"
+#include "formats/onnx/write.h"
+
+namespace rush::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path native_path(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
+
+std::string file_name_of(const fs::path& path) {
+  const std::u8string text = path.filename().u8string();
+  return {text.begin(), text.end()};
+}
+
+// An OutputFile that names itself in errors.
+class NamedFile {
+ public:
+  explicit NamedFile(const std::string& path) : place_(printable(path)) {
+    at_place(place_, [&] { file_.emplace(path); });
+  }
+
+  formats::onnx::ByteSink sink(const Progress& progress) {
+    return [this, &progress](Bytes bytes) {
+      progress("writing", 0, 1);
+      at_place(place_, [&] { file_->write(bytes); });
+    };
+  }
+
+  uint64_t commit() {
+    at_place(place_, [&] { file_->commit(); });
+    return file_->size();
+  }
+
+ private:
+  std::string place_;
+  std::optional<OutputFile> file_;
+};
+
+}  // namespace
+
+Destination::Destination(std::string path, const std::string& source,
+                         const formats::onnx::Names& weight_files)
+    : path_(std::move(path)), sources_{native_path(source)} {
+  for (const std::string_view file : weight_files) {
+    std::string name(file);
+    std::ranges::replace(name, '\\', '/');
+    sources_.push_back(sources_[0].parent_path() / native_path(name).lexically_normal());
+  }
+  check_is_no_source(path_);
+  // A pipe's reader would take a trial for the whole.
+  if (std::error_code ignored; !fs::is_other(native_path(path_), ignored)) NamedFile trial(path_);
+}
+
+void Destination::check_is_no_source(const std::string& path) const {
+  for (const fs::path& source : sources_) {
+    if (std::error_code ignored; !fs::equivalent(native_path(path), source, ignored)) continue;
+    fail(ErrorKind::kBadInput, "{}: writing it would overwrite the input {}. Choose another name.",
+         printable(path), printable(file_name_of(source)));
+  }
+}
+
+uint64_t Destination::source_bytes() const {
+  uint64_t total = 0;
+  for (const fs::path& source : sources_) {
+    std::error_code unknown;
+    const uintmax_t size = fs::file_size(source, unknown);
+    if (!unknown) total += size;
+  }
+  return total;
+}
+
+uint64_t Destination::write(const formats::onnx::Draft& draft, bool external_data,
+                            const Progress& progress) const {
+  NamedFile model(path_);
+  if (!external_data && fits_one_file(draft)) {
+    write_model(draft, model.sink(progress));
+    progress("writing", 1, 1);
+    return model.commit();
+  }
+  const std::string weight_path = path_ + ".data";
+  check_is_no_source(weight_path);
+  NamedFile weights(weight_path);
+  write_model(draft, model.sink(progress), file_name_of(native_path(weight_path)),
+              weights.sink(progress));
+  progress("writing", 1, 1);
+  const uint64_t weight_bytes = weights.commit();
+  return weight_bytes + model.commit();
+}
+
+}  // namespace rush::tools
