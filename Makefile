@@ -6,7 +6,11 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 STRICT ?= OFF
 # ON compiles each folder as one file: quicker from nothing, slower after a small change.
 UNITY ?= ON
+# Debug optimises the Arm64 build's kernels and tests alone, which compiles twice as fast.
+ARM64_BUILD ?= Release
 TORCH_ENV ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/rushlight/torch-env
+# Names the models for bench, bench-formats and sweep. Empty means all.
+MODELS ?=
 
 RELEASE := build/release
 SANITIZED := build/sanitized
@@ -15,8 +19,9 @@ VENV := build/venv
 LLVM := 22
 TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
 WITH_TORCH := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON)
+CHOSEN := $(if $(MODELS),--models $(MODELS))
 PYTEST := $(VENV)/bin/python -m pytest --ignore tests/python/full --ignore tests/python/models
-CXX_FILES = $(shell find include src cli bindings examples tests \
+CXX_FILES = $(shell find include src cli bindings examples tests bench \
               -name '*.c' -o -name '*.cpp' -o -name '*.h' -o -name '*.hpp')
 
 export PYTHON
@@ -38,8 +43,8 @@ TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 .NOTPARALLEL:
 .PHONY: configure-by-file lint-files
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
-        bench bench-scaling lint format clean \
-        toolchain configure-all configure-sanitized build-all python-package torch-env
+        bench bench-formats bench-scaling sweep lint format clean \
+        toolchain configure-all configure-sanitized build-all python-package torch-env older-torch-env
 MAKEFLAGS += --no-print-directory
 
 help: ## List the targets
@@ -59,11 +64,11 @@ test: build-all ## Run the C++ and Python tests; needs neither PyTorch nor a mod
 	$(CTEST) $(RELEASE)
 	$(PYTEST) -m "not slow"
 
-test-full: test torch-env ## Add the tests against PyTorch and hub models, and `pip install`
+test-full: test torch-env older-torch-env ## Add the tests against PyTorch and hub models, and `pip install`
 	$(PYTEST) -m slow
 	$(WITH_TORCH) -m pytest tests/python/full tests/python/binding/test_torch.py
 
-test-models: python-package torch-env ## Run real models, which take 2 GB from the hub
+test-models: python-package torch-env older-torch-env ## Run real models, which take 2 GB from the hub
 	$(WITH_TORCH) -m pytest tests/python/models
 
 test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer and UBSan
@@ -80,16 +85,25 @@ test-sanitize-python: configure-sanitized ## Run the operators' Python tests und
 test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them under qemu
 	@scripts/ensure.sh arm64
 	$(CONFIGURE) build/arm64 -DRUSH_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
+	  -DCMAKE_BUILD_TYPE=$(ARM64_BUILD) -DCMAKE_CXX_FLAGS_DEBUG=-g1 \
 	  --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
 
 bench: python-package torch-env ## Time the reference models beside ONNX Runtime
-	$(WITH_TORCH) -m bench.compare
+	$(WITH_TORCH) -m bench.compare $(CHOSEN)
+	$(WITH_TORCH) -m bench.compare_quantized $(CHOSEN)
+
+bench-formats: python-package torch-env older-torch-env ## Time .pt and .pt2 files beside ONNX ones
+	$(WITH_TORCH) -m bench.compare_formats $(CHOSEN)
 
 bench-scaling: python-package torch-env ## Measure the cost of new shapes and of large graphs
 	$(WITH_TORCH) -m bench.shapes
 	$(WITH_TORCH) -m bench.graph_size
+
+sweep: python-package torch-env older-torch-env ## Run 65 architectures in each of PyTorch's formats
+	$(WITH_TORCH) -m bench.sweep.export $(CHOSEN)
+	$(WITH_TORCH) -m bench.sweep.compare $(CHOSEN)
 
 # mypy reads PyTorch's own annotations to check bench/.
 lint: configure-by-file torch-env ## Check formatting, layering, types and clang-tidy's rules
@@ -136,7 +150,10 @@ python-package: configure-all
 	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_python
 
 torch-env: $(VENV)/installed
-	@scripts/torch_env.sh "$(TORCH_ENV)" $(VENV)/bin/python
+	@scripts/torch_env.sh "$(TORCH_ENV)" $(VENV)/bin/python requirements/test.txt requirements/full.txt
+
+older-torch-env: $(VENV)/installed
+	@scripts/torch_env.sh "$(TORCH_ENV:/=)-older" $(VENV)/bin/python requirements/older.txt
 
 $(VENV)/installed: requirements/dev.txt requirements/test.txt
 	@scripts/ensure.sh python

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench.accuracy import Array
+from bench.formats import FORMATS, SUFFIXES, file_name
 
 ROOT = Path(__file__).resolve().parent.parent
 MODEL_DIR = ROOT / "build" / "models"
@@ -51,6 +52,16 @@ class Model:
     def onnx_path(self, exporter: str, sizing: str) -> Path:
         return MODEL_DIR / f"{self.name}.{exporter}.{sizing}.onnx"
 
+    @property
+    def formats(self) -> Sequence[str]:
+        """Those of PyTorch's own that it is saved in."""
+        return [form for form in FORMATS if form != "decomposed"]
+
+    def saved_path(self, form: str, sizing: str) -> Path:
+        """Only a .pt2 states its sizes. One TorchScript file serves for both sizings."""
+        stem = f"{self.name}.{sizing}" if SUFFIXES[form] == ".pt2" else self.name
+        return MODEL_DIR / file_name(stem, form)
+
 
 @dataclass(frozen=True)
 class ConvNet(Model):
@@ -74,6 +85,11 @@ class Transformer(Model):
     """A trained model from the hub."""
 
     repository: str
+
+    @property
+    def formats(self) -> Sequence[str]:
+        """PyTorch cannot script the models of the `transformers` package."""
+        return [form for form in super().formats if form != "scripted"]
 
 
 _SALIENCY_MAPS = ("fused", "side1", "side2", "side3", "side4", "side5", "side6")
@@ -113,10 +129,13 @@ TRANSFORMERS = {
 MODELS: dict[str, Model] = {**CONV_NETS, **TRANSFORMERS}
 
 
-def export_apart(names: Sequence[str], exporter: str, sizing: str | None = None) -> None:
+def export_apart(
+    names: Sequence[str], exporter: str, sizing: str | None = None, formats: Sequence[str] = ()
+) -> None:
     """Exports in another process, to keep PyTorch's threads and memory out of this one."""
     choice = ["--models", *names, "--exporters", exporter]
     choice += ["--sizings", sizing] if sizing else []
+    choice += ["--formats", *formats] if formats else []
     subprocess.run([sys.executable, "-m", "bench.export", *choice], cwd=ROOT, check=True)
 
 

@@ -12,6 +12,7 @@ from bench.accuracy import TOLERANCE, relative_error
 from bench.catalog import EXPORTERS, MODELS, Model, export_apart, read_arrays
 from bench.engines import ENGINES
 from bench.memory import peak_growth
+from bench.options import timing_parser
 from bench.report import print_heading, print_row
 from bench.timing import interleaved_medians
 
@@ -49,16 +50,10 @@ def _print_heading(exporter: str, *, memory: bool) -> None:
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m bench.compare", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="default: 1 2")
-    parser.add_argument("--seconds", type=float, default=8, help="to time each row (default: 8)")
+    parser = timing_parser("bench.compare", __doc__)
     parser.add_argument("--exporter", choices=EXPORTERS, default="dynamo", help="default: dynamo")
     parser.add_argument("--no-memory", dest="memory", action="store_false", help="only latency")
-    arguments = parser.parse_args(argv)
-    if min(arguments.threads) < 1:
-        parser.error("--threads must be at least 1: each engine reads 0 in its own way")
-    return arguments
+    return parser.parse_args(argv)
 
 
 def main(argv: Sequence[str] | None = None) -> None:

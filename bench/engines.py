@@ -1,15 +1,15 @@
 """The engines under comparison, behind one interface."""
 
 import importlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from bench.accuracy import Array
-from bench.decoding import Runner, Step, by_hand, feedback, greedy
+from bench.decoding import PAST, Runner, Step, by_hand, feedback, greedy
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,31 @@ def fed_back(model: Any) -> Step:
     return lambda feeds: session.run(feeds)[0]
 
 
-def _open_onnxruntime(onnxruntime: ModuleType, path: Path, threads: int) -> Any:
+def by_position(model: Any, names: Sequence[str], steps: int = 0) -> Runner:
+    """Runs a model of Rushlight's on inputs called `names`, whatever its file calls them.
+
+    With `steps`, each run decodes that many tokens, and the cache stays inside a session.
+    """
+    ports = dict(zip(names, (port.name for port in model.inputs), strict=True))
+
+    def renamed(feeds: dict[str, Array]) -> dict[str, Array]:
+        return {ports[name]: array for name, array in feeds.items()}
+
+    if not steps:
+        return lambda feeds: model.run(renamed(feeds))
+    session = model.session()
+    cache = [ports[name] for name in names if name.startswith(PAST)]
+    for present, past in zip(model.outputs[1:], cache, strict=True):
+        session.feed_back(present.name, past)
+    return partial(_decode, lambda feeds: session.run(renamed(feeds))[0], steps)
+
+
+def _open_onnxruntime(
+    onnxruntime: ModuleType, path: Path, threads: int, *, exact: bool = False
+) -> Any:
     options = onnxruntime.SessionOptions()
+    if exact:
+        options.add_session_config_entry("session.x64quantprecision", "1")
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
     options.intra_op_num_threads = threads
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
@@ -105,4 +128,6 @@ ONNX_RUNTIME = Engine(
     _onnxruntime_runner,
     (_through_io_binding, _through_arrays),
 )
+EXACT_ONNX_RUNTIME = replace(ONNX_RUNTIME, loader=partial(_open_onnxruntime, exact=True))
+"""Without VNNI, its default int8 sums saturate."""
 ENGINES = (RUSHLIGHT, ONNX_RUNTIME)

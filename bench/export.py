@@ -5,16 +5,17 @@ A file is made only if it is missing, or if the networks or PyTorch have changed
 
 import argparse
 import hashlib
+import inspect
 import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import metadata
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ import torch
 from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 
-from bench import decoding, networks
+from bench import decoding, networks, saving
 from bench.accuracy import Array
 from bench.catalog import (
     EXPORTERS,
@@ -35,9 +36,10 @@ from bench.catalog import (
     Model,
     Transformer,
 )
+from bench.formats import FORMATS
 from bench.networks import hub
 from bench.networks.seeding import pictures
-from bench.pytorch import Axes, export_onnx, run_eager
+from bench.pytorch import Axes, export_onnx, free_axes, run_eager
 
 _PACKAGES = ("torch", "torchvision", "onnxscript", "transformers")
 
@@ -90,6 +92,24 @@ def ensure_onnx(model: Model, exporter: str, sizing: str) -> Path:
     return path
 
 
+def ensure_saved(model: Model, form: str, sizing: str) -> Path:
+    """Returns the path of an up-to-date file in one of PyTorch's own formats."""
+    _discard_if_stale(model)
+    path = model.saved_path(form, sizing)
+    if not path.exists():
+        with making(path) as draft:
+            _saver(model, sizing).save(form, draft)
+    return path
+
+
+@lru_cache(maxsize=1)
+def _saver(model: Model, sizing: str) -> saving.Saver:
+    subject = _subject(model)
+    if sizing == "fixed":
+        return saving.Saver(subject.network, tuple(subject.inputs.values()))
+    return saving.Saver(subject.network, *free_axes(subject.network, subject.traced, subject.axes))
+
+
 def ensure_reference(model: Model) -> None:
     """Brings the saved inputs, and PyTorch's outputs for them, up to date."""
     _discard_if_stale(model)
@@ -121,14 +141,25 @@ def making(path: Path) -> Iterator[Path]:
 
 
 def _discard_if_stale(model: Model) -> None:
-    stamp = MODEL_DIR / f"{model.name}.stamp"
-    current = fingerprint(repr(model))
+    onnx_files = starmap(model.onnx_path, product(model.sources(EXPORTERS), SIZINGS))
+    discard_unless_from(
+        repr(model), MODEL_DIR / f"{model.name}.stamp", [*onnx_files, model.expected_path]
+    )
+    discard_unless_from(
+        repr(model) + inspect.getsource(saving),
+        MODEL_DIR / f"{model.name}.saved.stamp",
+        starmap(model.saved_path, product(FORMATS, SIZINGS)),
+    )
+
+
+def discard_unless_from(recipe: str, stamp: Path, files: Iterable[Path]) -> None:
+    """`stamp` remembers which recipe the files were made from."""
+    current = fingerprint(recipe)
     if stamp.exists() and stamp.read_text() == current:
         return
-    MODEL_DIR.mkdir(parents=True, exist_ok=True)
-    for exporter, sizing in product(model.sources(EXPORTERS), SIZINGS):
-        model.onnx_path(exporter, sizing).unlink(missing_ok=True)
-    model.expected_path.unlink(missing_ok=True)
+    for file in files:
+        file.unlink(missing_ok=True)
+    stamp.parent.mkdir(parents=True, exist_ok=True)
     stamp.write_text(current)
 
 
@@ -147,12 +178,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--exporters", nargs="+", choices=EXPORTERS, default=EXPORTERS)
     parser.add_argument("--sizings", nargs="+", choices=SIZINGS, help="default: the one timed")
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=[], help="PyTorch's own")
     arguments = parser.parse_args(argv)
     for model in (MODELS[name] for name in arguments.models):
         ensure_reference(model)
         sizings = arguments.sizings or [model.sizing]
         for source, sizing in product(model.sources(arguments.exporters), sizings):
             ensure_onnx(model, source, sizing)
+        for sizing, form in product(sizings, model.formats):
+            if form in arguments.formats:
+                ensure_saved(model, form, sizing)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,30 @@ def run_eager(network: nn.Module, *inputs: Tensor) -> list[Array]:
     return [output.numpy() for output in (result if isinstance(result, tuple) else (result,))]
 
 
+def free_axes(
+    network: nn.Module, inputs: dict[str, Tensor], axes: bool | Axes, *, named: bool = False
+) -> tuple[tuple[Tensor, ...], Any]:
+    """Returns the examples and the `dynamic_shapes` for torch.export, or `named` for torch.onnx.
+
+    `True` frees the batch, height and width of every input. torch.export takes a dimension of one
+    for a constant, so any that `axes` names must be larger in `inputs`.
+    """
+    if axes is True:
+        inputs = {name: torch.cat((example, example)) for name, example in inputs.items()}
+    shapes: Any = torch.export.ShapesCollection  # which has no annotations
+    free = shapes()
+    for name, names in _spelled_out(axes, inputs).items():
+        free[inputs[name]] = names if named else dict.fromkeys(names, torch.export.Dim.DYNAMIC)
+    examples = tuple(inputs.values())
+    return examples, free.dynamic_shapes(network, examples)
+
+
+def _spelled_out(axes: bool | Axes, inputs: dict[str, Tensor]) -> Axes:
+    if isinstance(axes, bool):
+        return dict.fromkeys(inputs, _PICTURE_AXES) if axes else {}
+    return axes
+
+
 def export_onnx(
     network: nn.Module,
     inputs: dict[str, Tensor],
@@ -35,24 +59,14 @@ def export_onnx(
 ) -> None:
     """Leaves the exporter's defaults alone, so "dynamo" writes the weights to `path`.data.
 
-    `dynamic=True` frees the batch, height and width of every input. torch.export takes a dimension
-    of one for a constant, so any that `dynamic` names must be larger in `inputs`.
+    `dynamic` is as for `free_axes`.
     """
-    if dynamic is True:
-        dynamic = dict.fromkeys(inputs, _PICTURE_AXES)
-        if exporter == "dynamo":
-            inputs = {name: torch.cat((example, example)) for name, example in inputs.items()}
-
     examples = tuple(inputs.values())
     options: dict[str, Any] = {}
     if dynamic and exporter == "dynamo":
-        shapes: Any = torch.export.ShapesCollection  # which has no annotations
-        free = shapes()
-        for name, axes in dynamic.items():
-            free[inputs[name]] = axes
-        options["dynamic_shapes"] = free.dynamic_shapes(network, examples)
+        examples, options["dynamic_shapes"] = free_axes(network, inputs, dynamic, named=True)
     elif dynamic:
-        options["dynamic_axes"] = dynamic
+        options["dynamic_axes"] = _spelled_out(dynamic, inputs)
 
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)

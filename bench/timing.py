@@ -1,13 +1,35 @@
 """Times rival functions in short alternating rounds, so that a noisy machine slows all alike."""
 
+import math
+import random
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import truediv
 
 _MIN_ROUNDS = 5
 _ROUND_SECONDS = 0.2
 _PAUSE_SECONDS = 0.02
 _MAX_PAUSES = 100
+_MIN_PAIRS = 8
+_TURN_SECONDS = 0.04
+_CLOSE_ENOUGH = 0.01
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A median, and half the width of its 95% confidence interval."""
+
+    median: float
+    margin: float
+
+    @staticmethod
+    def of(samples: Sequence[float]) -> "Estimate":
+        """From the samples' ranks alone, since a busy host's delays follow no distribution."""
+        ordered = sorted(samples)
+        outside = max(0, math.floor(len(ordered) / 2 - 0.98 * math.sqrt(len(ordered))))
+        return Estimate(statistics.median(ordered), (ordered[-1 - outside] - ordered[outside]) / 2)
 
 
 def interleaved_medians(rivals: Sequence[Callable[[], object]], seconds: float) -> list[float]:
@@ -23,6 +45,34 @@ def interleaved_medians(rivals: Sequence[Callable[[], object]], seconds: float) 
         turns.reverse()
         rounds += 1
     return [statistics.median(its_times) for its_times in times]
+
+
+def paired_ratios(
+    baseline: Callable[[], object], rivals: Sequence[Callable[[], object]], seconds: float
+) -> tuple[float, list[Estimate]]:
+    """Returns the baseline's median time, and each rival's time as a multiple of the baseline's.
+
+    To tell near equals apart, turns are as short as can be and each is compared only with the
+    baseline's in the same round. It stops before `seconds` once every ratio is known to 1%.
+    """
+    turns: list[tuple[Callable[[], object], list[float]]] = [(r, []) for r in (baseline, *rivals)]
+    (_, baseline_times), *others = turns
+    shuffler = random.Random(0)
+    deadline = time.perf_counter() + seconds
+    while True:
+        for run, its_times in shuffler.sample(turns, len(turns)):
+            its_times.append(_fastest_of_turn(run))
+        ratios = [Estimate.of(list(map(truediv, times, baseline_times))) for _, times in others]
+        known = all(ratio.margin < _CLOSE_ENOUGH * ratio.median for ratio in ratios)
+        if len(baseline_times) >= _MIN_PAIRS and (known or time.perf_counter() > deadline):
+            return statistics.median(baseline_times), ratios
+
+
+def _fastest_of_turn(run: Callable[[], object]) -> float:
+    times = [seconds_for(run)]
+    while sum(times) < _TURN_SECONDS:
+        times.append(seconds_for(run))
+    return min(times)
 
 
 def seconds_for(function: Callable[..., object], *arguments: object) -> float:

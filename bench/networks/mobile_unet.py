@@ -28,6 +28,7 @@ class MobileUNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = models.mobilenet_v3_small().features
+        self.tapped = list(_SKIP_CHANNELS)
         self.decoder = nn.ModuleList()
         channels = _ENCODER_CHANNELS
         for skip, width in zip(reversed(_SKIP_CHANNELS.values()), _DECODER_CHANNELS, strict=True):
@@ -42,9 +43,10 @@ class MobileUNet(nn.Module):
         skips = []
         for index, block in enumerate(self.encoder):
             x = block(x)
-            if index in _SKIP_CHANNELS:
+            if index in self.tapped:
                 skips.append(x)
-        for stage, skip in zip(self.decoder, reversed(skips), strict=True):
+        for stage in self.decoder:
+            skip = skips.pop()
             x = functional.interpolate(x, size=skip.shape[2:], mode="bilinear")
             x = stage(torch.cat((x, skip), dim=1))
         logits = functional.interpolate(self.head(x), size=image.shape[2:], mode="bilinear")

@@ -65,7 +65,9 @@ class U2Net(nn.Module):
         self.sides = nn.ModuleList(nn.Conv2d(stage.outputs, 1, 3, padding=1) for stage in tapped)
         self.fuse = nn.Conv2d(len(tapped), 1, 1)
 
-    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+    def forward(
+        self, image: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
         skips: list[Tensor] = []
         for stage in self.encoder:
             skips.append(stage(_halve(skips[-1]) if skips else image))
@@ -73,9 +75,14 @@ class U2Net(nn.Module):
         for stage in self.decoder:
             skip = skips.pop()
             features.append(stage(torch.cat((_resize_like(features[-1], skip), skip), dim=1)))
-        finest, *coarser = (side(x) for side, x in zip(self.sides, reversed(features), strict=True))
-        maps = [finest, *(_resize_like(x, finest) for x in coarser)]
-        return tuple(torch.sigmoid(x) for x in (self.fuse(torch.cat(maps, dim=1)), *maps))
+        maps: list[Tensor] = []
+        for side in self.sides:
+            logits = side(features.pop())
+            maps.append(_resize_like(logits, maps[0]) if maps else logits)
+        maps.insert(0, self.fuse(torch.cat(maps, dim=1)))
+        # TorchScript has no tuple of any length.
+        fused, side1, side2, side3, side4, side5, side6 = [torch.sigmoid(x) for x in maps]
+        return fused, side1, side2, side3, side4, side5, side6
 
 
 def u2net() -> U2Net:

@@ -1,0 +1,21 @@
+"""The flags that every timed comparison takes."""
+
+import argparse
+
+from bench.catalog import MODELS
+
+
+def _thread_count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1: each engine reads 0 in its own way")
+    return int(text)
+
+
+def timing_parser(module: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument(
+        "--threads", nargs="+", type=_thread_count, default=[1, 2], help="default: 1 2"
+    )
+    parser.add_argument("--seconds", type=float, default=8, help="to time each row (default: 8)")
+    return parser

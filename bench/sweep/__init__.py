@@ -1,0 +1,1 @@
+"""Many architectures, in every format that PyTorch writes, against PyTorch's answers."""
