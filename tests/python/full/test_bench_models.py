@@ -1,4 +1,4 @@
-"""Every convolutional benchmark model, from both exporters, at several sizes and batches."""
+"""Every convolutional benchmark model, in every format, at several sizes and batches."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,8 @@ import pytest
 import rushlight
 from bench.accuracy import TOLERANCE, relative_error
 from bench.catalog import CONV_NETS, INPUT_NAME
-from bench.export import ensure_onnx, network_of
+from bench.export import ensure_onnx, ensure_saved, network_of
+from bench.formats import arrays
 from bench.networks.seeding import pictures
 from bench.networks.u2net import u2net, u2netp
 from bench.pytorch import run_eager
@@ -43,6 +44,15 @@ def test_matches_pytorch_with_the_same_bits_on_one_and_two_threads(
         assert_matches_pytorch(outputs, expected, network_of(model), image)
         for output, threaded in zip(outputs, two_threads.run(inputs), strict=True):
             np.testing.assert_array_equal(threaded.view(np.uint32), output.view(np.uint32))
+
+
+@pytest.mark.parametrize("form", CONV_NETS["u2net"].formats)
+def test_matches_pytorch_from_its_own_formats(model, cases, form, assert_matches_pytorch):
+    """The last call returns to the first shape, after others have been recorded."""
+    loaded = rushlight.load(ensure_saved(model, form, "fixed"), threads=2)
+    other_shapes = [] if form == "exported" else [cases[2], cases[5]]
+    for image, expected in [cases[0], *other_shapes, cases[0]]:
+        assert_matches_pytorch(arrays(loaded(image.numpy())), expected, network_of(model), image)
 
 
 def test_outputs_depend_on_the_input_far_beyond_the_tolerance(cases):

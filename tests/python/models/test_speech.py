@@ -1,38 +1,17 @@
 """Published models that hear or speak, against ONNX Runtime."""
 
-import json
-
 import numpy as np
 import onnx
-import pytest
+from piper_voice import PHRASES, PIPER, piper_inputs, speech
 from real_models import ILL_CONDITIONED_TOLERANCE, assert_agree, from_folder, from_hub, onnx_runtime
 
 import rushlight
 
-PIPER = ("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx")
 KOKORO = ("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
-PIPER_RATE = 22_050
-PHRASES = ["həlˈoʊ.", "ðə kˈændəl bˈɜːnz ˈɔːl nˈaɪt lˈɔŋ."]  # noqa: RUF001
 
 
-def piper_inputs(phonemes, slowness=1.0):
-    repository, name = PIPER
-    ids = json.loads(from_hub(repository, f"{name}.json").read_text())["phoneme_id_map"]
-    spaced = f"^_{'_'.join(phonemes)}_$"
-    return {
-        "input": np.array([[ids[phoneme][0] for phoneme in spaced]]),
-        "input_lengths": np.array([len(spaced)]),
-        "scales": np.array([0, slowness, 0], np.float32),  # the first and last are of noise
-    }
-
-
-@pytest.fixture(scope="module")
-def piper():
-    return onnx_runtime(from_hub(*PIPER))
-
-
-def test_piper_speaks_phrases_of_different_lengths(piper):
-    model = rushlight.load(from_hub(*PIPER))
+def test_piper_speaks_phrases_of_different_lengths():
+    model, piper = rushlight.load(from_hub(*PIPER)), onnx_runtime(from_hub(*PIPER))
     for phrase, slowness in [(PHRASES[0], 1.0), (PHRASES[1], 1.0), (PHRASES[0], 1.4)]:
         feeds = piper_inputs(phrase, slowness)
         assert_agree(model.run(feeds), piper(feeds), ILL_CONDITIONED_TOLERANCE)
@@ -77,14 +56,11 @@ def listen(run, samples, rate):
     return [np.hstack(probabilities), state]
 
 
-def test_one_loaded_silero_follows_streams_at_both_rates(piper):
+def test_one_loaded_silero_follows_streams_at_both_rates():
     path = from_folder("silero_vad.onnx")
     ours, theirs = rushlight.load(path).run, onnx_runtime(path)
-    speech = np.pad(piper(piper_inputs(PHRASES[1]))[0].ravel(), PIPER_RATE // 2)
     for rate, batch in [(16_000, 1), (8_000, 1), (16_000, 2)]:
-        times = np.arange(0, len(speech), PIPER_RATE / rate)
-        samples = np.interp(times, np.arange(len(speech)), speech).astype(np.float32)
-        streams = np.stack([np.roll(samples, row * rate // 4) for row in range(batch)])
+        streams = speech(rate, batch)
         expected = listen(theirs, streams, rate)
         assert expected[0].min() < 0.1
         assert expected[0].max() > 0.9
