@@ -128,6 +128,20 @@ TRANSFORMERS = {
 
 MODELS: dict[str, Model] = {**CONV_NETS, **TRANSFORMERS}
 
+HELD_OUT: dict[str, Model] = {
+    model.name: model
+    for model in (
+        ConvNet("efficientnet_b0", "EfficientNet-B0", 224),
+        ConvNet("convnext_tiny", "ConvNeXt-Tiny", 224),
+        ConvNet("deeplabv3", "DeepLabV3-MobileNetV3", 512),
+        ConvNet("detector", "YOLO-style detector", 640),
+        Transformer("wav2vec2", "wav2vec2-base, 5 s", "facebook/wav2vec2-base-960h"),
+    )
+}
+"""Timed, but never tuned on: they show whether a gain carries over to other networks."""
+
+EVERY_MODEL = MODELS | HELD_OUT
+
 
 def export_apart(
     names: Sequence[str], exporter: str, sizing: str | None = None, formats: Sequence[str] = ()

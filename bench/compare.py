@@ -1,73 +1,145 @@
-"""Checks Rushlight and ONNX Runtime against PyTorch, then prints their latency and peak memory."""
+"""Checks Rushlight and its peers against PyTorch, and times them in turns."""
 
 import argparse
+import statistics
 import sys
-from collections.abc import Sequence
-from functools import partial
-from itertools import islice, product
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from bench import machine
-from bench.accuracy import TOLERANCE, relative_error
-from bench.catalog import EXPORTERS, MODELS, Model, export_apart, read_arrays
-from bench.engines import ENGINES
-from bench.memory import peak_growth
+from bench.accuracy import TOLERANCE
+from bench.catalog import EVERY_MODEL, EXPORTERS, HELD_OUT, MODELS, ROOT, Model, export_apart
+from bench.chart import bar_chart
+from bench.engines import RUSHLIGHT
+from bench.memory import in_fresh_process
 from bench.options import timing_parser
+from bench.peers import PEERS
+from bench.peers.convert import ensure_converted
+from bench.peers.peer import Peer
+from bench.race import Entrant, Finish, Outcome, race
 from bench.report import print_heading, print_row
-from bench.timing import interleaved_medians
+from bench.roofline import Roofline, Work
+
+_CHART = ROOT / "build" / "speed.svg"
 
 
-def _latency_cells(model: Model, path: Path, threads: int, seconds: float) -> list[str]:
-    inputs = read_arrays(model.input_path)
-    expected = list(read_arrays(model.expected_path).values())
+@dataclass(frozen=True)
+class _Row:
+    model: Model
+    threads: int
+    seconds: float
+    peers: Sequence[Outcome]
 
-    ways = [engine.ways_to_run(path, threads, model.steps) for engine in ENGINES]
-    for engine, its_ways in zip(ENGINES, ways, strict=True):
-        error = max(relative_error(run(inputs), expected) for run in its_ways)
-        if error > TOLERANCE:
-            sys.exit(
-                f"{path.name}: {engine.title} differs from PyTorch by {error:.1e} of an output's "
-                f"largest magnitude, where {TOLERANCE:.0e} is allowed. A wrong answer is not timed."
-            )
-    rivals = [partial(run, inputs) for its_ways in ways for run in its_ways]
-    medians = iter(interleaved_medians(rivals, seconds))
-    ours, theirs = (min(islice(medians, len(its_ways))) / (model.steps or 1) for its_ways in ways)
-    return [f"{ours * 1e3:.2f}", f"{theirs * 1e3:.2f}", f"{theirs / ours:.2f}"]
+    @property
+    def lead(self) -> float:
+        """Over the fastest peer."""
+        times = [peer.seconds for peer in self.peers if isinstance(peer, Finish)]
+        return min(times, default=float("nan")) / self.seconds
 
 
-def _memory_cells(model: Model, path: Path, threads: int) -> list[str]:
-    return [f"{peak_growth(engine, model, path, threads) / 1e6:.1f}" for engine in ENGINES]
+def _file_or_excuse(peer: Peer, model: Model, onnx: Path) -> Path | str:
+    if peer.version() is None:
+        return "absent"
+    if model.steps and not peer.engine.steppers:
+        return "not set up"
+    return ensure_converted(peer, model, onnx) or "no conversion"
 
 
-def _print_heading(exporter: str, *, memory: bool) -> None:
-    versions = " and ".join(f"{e.title} {e.module().__version__}" for e in ENGINES)
-    print(f"{versions} on {machine.describe()}.")
-    print(f"Float32, batch 1, PyTorch's {exporter} exporter unless stated. Times are medians.\n")
-    figures = ["threads", *(f"{engine.title}, ms" for engine in ENGINES), "speed-up"]
-    if memory:
-        figures += [f"{engine.title}, peak MB" for engine in ENGINES]
-    print_heading(["model"], figures)
+def _rows(model: Model, onnx: Path, arguments: argparse.Namespace) -> Iterator[_Row]:
+    """All thread counts are in one race, so that their times can be compared too."""
+    files = [(peer.engine, _file_or_excuse(peer, model, onnx)) for peer in arguments.peers]
+    entrants = [
+        Entrant(engine, file, threads)
+        for threads in arguments.threads
+        for engine, file in [(RUSHLIGHT, onnx), *files]
+        if isinstance(file, Path)
+    ]
+    outcomes = race(model, entrants, arguments.seconds)
+    for threads in arguments.threads:
+        ours = outcomes[Entrant(RUSHLIGHT, onnx, threads)]
+        if isinstance(ours, str) or ours.imprecise:
+            sys.exit(f"{onnx.name}: Rushlight is not within {TOLERANCE:.0e} of PyTorch: {ours}.")
+        peers = [
+            outcomes[Entrant(engine, file, threads)] if isinstance(file, Path) else file
+            for engine, file in files
+        ]
+        yield _Row(model, threads, ours.seconds, peers)
+
+
+def _cell(outcome: Outcome) -> str:
+    if isinstance(outcome, str):
+        return outcome
+    return f"{outcome.seconds * 1e3:.2f}" + ("†" if outcome.imprecise else "")
+
+
+def _print_heading(arguments: argparse.Namespace, rooflines: Mapping[int, Roofline]) -> None:
+    peers: Sequence[Peer] = arguments.peers
+    versions = [f"Rushlight {RUSHLIGHT.module().__version__}"]
+    versions += [f"{peer.distribution} {peer.version()}" for peer in peers if peer.version()]
+    print(f"{', '.join(versions)}; on {machine.describe()}.")
+    for threads, roofline in rooflines.items():
+        flops, rate = roofline.flops_per_second / 1e9, roofline.bytes_per_second / 1e9
+        print(f"Peak on {_threads(threads)}: {flops:.0f} GFLOP/s, and {rate:.0f} GB/s from memory.")
+    print(f"Float32, batch 1, PyTorch's {arguments.exporter} exporter unless stated.")
+    print(f"Medians in ms. † is further than {TOLERANCE:.0e} from PyTorch, but counts.\n")
+    titles = [peer.engine.title for peer in peers]
+    print_heading(["model"], ["threads", "Rushlight", *titles, "lead", "of roofline"])
+
+
+def _threads(count: int) -> str:
+    return f"{count} thread{'s' if count > 1 else ''}"
+
+
+def _summarise(rows: Sequence[_Row], thread_counts: Sequence[int]) -> None:
+    """A model that is timed from several files counts once, with its least lead."""
+    leads = {
+        model: [
+            min(row.lead for row in rows if (row.model, row.threads) == (model, threads))
+            for threads in thread_counts
+        ]
+        for model in dict.fromkeys(row.model for row in rows)
+    }
+    print()
+    for title, group in (("Reference", MODELS), ("Held-out", HELD_OUT)):
+        of_group = [values for model, values in leads.items() if model.name in group]
+        for threads, column in zip(thread_counts, zip(*of_group, strict=True), strict=False):
+            mean, least = statistics.geometric_mean(column), min(column)
+            print(f"{title} models, {_threads(threads)}: mean lead {mean:.2f}, least {least:.2f}.")
+    labelled = {model.label: values for model, values in leads.items()}
+    series = [_threads(threads) for threads in thread_counts]
+    _CHART.write_text(bar_chart("Speed-up over the fastest peer", series, labelled), "utf-8")
+    print(f"The chart is in {_CHART.relative_to(ROOT)}.")
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = timing_parser("bench.compare", __doc__)
+    parser = timing_parser("bench.compare", __doc__, EVERY_MODEL)
+    parser.set_defaults(seconds=1.5)
+    by_name = {peer.distribution: peer for peer in PEERS}
     parser.add_argument("--exporter", choices=EXPORTERS, default="dynamo", help="default: dynamo")
-    parser.add_argument("--no-memory", dest="memory", action="store_false", help="only latency")
-    return parser.parse_args(argv)
+    parser.add_argument("--peers", nargs="+", choices=by_name, default=list(by_name))
+    arguments = parser.parse_args(argv)
+    arguments.peers = [by_name[name] for name in arguments.peers]
+    return arguments
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = _parse(argv)
     export_apart(arguments.models, arguments.exporter)
-    _print_heading(arguments.exporter, memory=arguments.memory)
-    for model in (MODELS[name] for name in arguments.models):
-        for source, threads in product(model.sources([arguments.exporter]), arguments.threads):
-            path = model.onnx_path(source, model.sizing)
-            cells = _latency_cells(model, path, threads, arguments.seconds)
-            if arguments.memory:
-                cells += _memory_cells(model, path, threads)
-            note = "" if source == arguments.exporter else f" ({source})"
-            print_row([model.label + note, str(threads), *cells])
+    rooflines = {threads: Roofline.measure(threads) for threads in arguments.threads}
+    _print_heading(arguments, rooflines)
+    rows = []
+    for model in (EVERY_MODEL[name] for name in arguments.models):
+        for source in model.sources([arguments.exporter]):
+            onnx = model.onnx_path(source, model.sizing)
+            work = in_fresh_process(Work.of, model, onnx)
+            label = model.label + ("" if source == arguments.exporter else f" ({source})")
+            for row in _rows(model, onnx, arguments):
+                share = rooflines[row.threads].least_seconds(work) / row.seconds
+                times = [f"{row.seconds * 1e3:.2f}", *map(_cell, row.peers)]
+                print_row([label, str(row.threads), *times, f"{row.lead:.2f}", f"{share:.0%}"])
+                rows.append(row)
+    _summarise(rows, arguments.threads)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 
 from bench import machine
 from bench.accuracy import Array
-from bench.catalog import ROOT, read_arrays
+from bench.catalog import EVERY_MODEL, ROOT, read_arrays
 from bench.decoding import Runner
 from bench.engines import ENGINES, EXACT_ONNX_RUNTIME, RUSHLIGHT
 from bench.options import timing_parser
@@ -66,12 +66,13 @@ def _size_cells(entry: Quantized) -> list[str]:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    arguments = timing_parser("bench.compare_quantized", __doc__).parse_args(argv)
+    arguments = timing_parser("bench.compare_quantized", __doc__, EVERY_MODEL).parse_args(argv)
     entries = [entry for entry in QUANTIZED if entry.model.name in arguments.models]
     if not entries:
         return
     # In another process, to keep PyTorch's threads out of this one.
-    export = [sys.executable, "-m", "bench.export_quantized", "--models", *arguments.models]
+    names = dict.fromkeys(entry.model.name for entry in entries)
+    export = [sys.executable, "-m", "bench.export_quantized", "--models", *names]
     subprocess.run(export, cwd=ROOT, check=True)
     print(f"\nQuantised models on {machine.describe()}. Errors are from the float original.")
     print("Where ONNX Runtime's sums saturate, its exact mode's figure follows a stroke.\n")

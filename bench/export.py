@@ -26,6 +26,7 @@ from torch import Tensor, nn
 from bench import decoding, networks, saving
 from bench.accuracy import Array
 from bench.catalog import (
+    EVERY_MODEL,
     EXPORTERS,
     INPUT_NAME,
     MODEL_DIR,
@@ -175,12 +176,12 @@ def fingerprint(recipe: str) -> str:
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.export", description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=EVERY_MODEL, default=list(MODELS))
     parser.add_argument("--exporters", nargs="+", choices=EXPORTERS, default=EXPORTERS)
     parser.add_argument("--sizings", nargs="+", choices=SIZINGS, help="default: the one timed")
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=[], help="PyTorch's own")
     arguments = parser.parse_args(argv)
-    for model in (MODELS[name] for name in arguments.models):
+    for model in (EVERY_MODEL[name] for name in arguments.models):
         ensure_reference(model)
         sizings = arguments.sizings or [model.sizing]
         for source, sizing in product(model.sources(arguments.exporters), sizings):

@@ -1,6 +1,7 @@
 """The flags that every timed comparison takes."""
 
 import argparse
+from collections.abc import Collection
 
 from bench.catalog import MODELS
 
@@ -11,11 +12,13 @@ def _thread_count(text: str) -> int:
     return int(text)
 
 
-def timing_parser(module: str, description: str | None) -> argparse.ArgumentParser:
+def timing_parser(
+    module: str, description: str | None, models: Collection[str] = MODELS
+) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--models", nargs="+", choices=models, default=list(models))
     parser.add_argument(
-        "--threads", nargs="+", type=_thread_count, default=[1, 2], help="default: 1 2"
+        "--threads", nargs="+", type=_thread_count, default=[1, 2], help="default: %(default)s"
     )
-    parser.add_argument("--seconds", type=float, default=8, help="to time each row (default: 8)")
+    parser.add_argument("--seconds", type=float, default=8, help="of timing (default: %(default)s)")
     return parser

@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import truediv
 
 _MIN_ROUNDS = 5
@@ -32,16 +33,24 @@ class Estimate:
         return Estimate(statistics.median(ordered), (ordered[-1 - outside] - ordered[outside]) / 2)
 
 
+Turn = Callable[[], list[float]]
+"""Runs a rival for a short while, and returns how long each run took."""
+
+
 def interleaved_medians(rivals: Sequence[Callable[[], object]], seconds: float) -> list[float]:
     """Returns each rival's median time in seconds, spending about `seconds` on all together."""
+    wait_until_idle()
+    return medians_of_turns([partial(take_turn, rival) for rival in rivals], seconds)
+
+
+def medians_of_turns(rivals: Sequence[Turn], seconds: float) -> list[float]:
     times: list[list[float]] = [[] for _ in rivals]
     turns = list(zip(rivals, times, strict=True))
     deadline = time.perf_counter() + seconds
     rounds = 0
     while rounds < _MIN_ROUNDS or time.perf_counter() < deadline:
-        for rival, its_times in turns:
-            _wait_until_idle()
-            its_times.extend(_time_round(rival))
+        for turn, its_times in turns:
+            its_times.extend(turn())
         turns.reverse()
         rounds += 1
     return [statistics.median(its_times) for its_times in times]
@@ -81,18 +90,19 @@ def seconds_for(function: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def _time_round(run: Callable[[], object]) -> list[float]:
+def take_turn(run: Callable[[], object]) -> list[float]:
     run()  # untimed: it wakes the workers and refills the caches that the rival emptied
     times: list[float] = []
     deadline = time.perf_counter() + _ROUND_SECONDS
     while (start := time.perf_counter()) < deadline:
         run()
         times.append(time.perf_counter() - start)
+    wait_until_idle()
     return times
 
 
-def _wait_until_idle() -> None:
-    """ONNX Runtime's workers spin on after a run, and would take a core from whoever is next."""
+def wait_until_idle() -> None:
+    """Most engines' workers spin on after a run, and would take a core from whoever is next."""
     for _ in range(_MAX_PAUSES):
         before = time.process_time()
         time.sleep(_PAUSE_SECONDS)

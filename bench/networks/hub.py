@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 import transformers
 from torch import Tensor
 
@@ -31,6 +32,9 @@ def load(model: Transformer) -> tuple[Wrapper, dict[str, Tensor]]:
         case "gpt2":
             decoder = Decoder(pretrained("AutoModelForCausalLM", model.repository))
             return decoder, decoder.example(1, 1, _CACHED_TOKENS)
+        case "wav2vec2":
+            letters = Field(pretrained("AutoModelForCTC", model.repository), "logits")
+            return letters, {"input_values": _standardised_voice()}
     raise KeyError(model.name)
 
 
@@ -47,3 +51,8 @@ def _spectrogram_of_a_voice() -> Any:
     extract = package.WhisperFeatureExtractor()
     samples = voice(seconds=30, rate=_SAMPLE_RATE)
     return extract(samples, sampling_rate=_SAMPLE_RATE, return_tensors="pt").input_features
+
+
+def _standardised_voice() -> Tensor:
+    samples = torch.from_numpy(voice(seconds=5, rate=_SAMPLE_RATE)).float()[None]
+    return (samples - samples.mean()) / samples.std()
