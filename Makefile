@@ -19,8 +19,9 @@ VENV := build/venv
 LLVM := 22
 TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
 WITH_TORCH := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON)
+WITH_PEERS := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" "$(TORCH_ENV:/=)-peers/bin/python"
 CHOSEN := $(if $(MODELS),--models $(MODELS))
-PYTEST := $(VENV)/bin/python -m pytest --ignore tests/python/full --ignore tests/python/models
+PYTEST := $(VENV)/bin/python -m pytest $(addprefix --ignore tests/python/,full models arm32)
 CXX_FILES = $(shell find include src cli bindings examples tests bench \
               -name '*.c' -o -name '*.cpp' -o -name '*.h' -o -name '*.hpp')
 
@@ -41,7 +42,7 @@ EVERYTHING = -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: configure-by-file lint-files
+.PHONY: configure-by-file lint-files peers-env test-arm32 arm-loops
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
         bench bench-formats bench-scaling sweep lint format clean \
         toolchain configure-all configure-sanitized build-all python-package torch-env older-torch-env
@@ -90,8 +91,17 @@ test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them unde
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
 
-bench: python-package torch-env ## Time the reference models beside ONNX Runtime
-	$(WITH_TORCH) -m bench.compare $(CHOSEN)
+test-arm32: toolchain torch-env ## The same for Arm32, and the reference networks against PyTorch
+	@scripts/ensure.sh arm32
+	$(CONFIGURE) build/arm32 -DRUSH_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
+	  --toolchain "$(CURDIR)/cmake/toolchains/arm-linux-gnueabihf.cmake"
+	$(CMAKE) --build build/arm32 $(TEST_PROGRAMS) rushlight_command
+	$(CTEST) build/arm32
+	$(TORCH_PYTHON) -m pytest tests/python/arm32
+
+bench: python-package peers-env ## Time the reference models beside five other engines
+	$(WITH_PEERS) -m bench.compare $(CHOSEN)
+	$(WITH_TORCH) -m bench.start_up $(CHOSEN)
 	$(WITH_TORCH) -m bench.compare_quantized $(CHOSEN)
 
 bench-formats: python-package torch-env older-torch-env ## Time .pt and .pt2 files beside ONNX ones
@@ -100,6 +110,10 @@ bench-formats: python-package torch-env older-torch-env ## Time .pt and .pt2 fil
 bench-scaling: python-package torch-env ## Measure the cost of new shapes and of large graphs
 	$(WITH_TORCH) -m bench.shapes
 	$(WITH_TORCH) -m bench.graph_size
+
+arm-loops: $(VENV)/installed ## Model the Arm kernels' inner loops with llvm-mca (Linux)
+	@scripts/ensure.sh arm64 arm32 llvm mca
+	$(VENV)/bin/python -m bench.arm_loops
 
 sweep: python-package torch-env older-torch-env ## Run 65 architectures in each of PyTorch's formats
 	$(WITH_TORCH) -m bench.sweep.export $(CHOSEN)
@@ -151,6 +165,9 @@ python-package: configure-all
 
 torch-env: $(VENV)/installed
 	@scripts/torch_env.sh "$(TORCH_ENV)" $(VENV)/bin/python requirements/test.txt requirements/full.txt
+
+peers-env: torch-env
+	@scripts/peers_env.sh "$(TORCH_ENV:/=)-peers" $(TORCH_PYTHON)
 
 older-torch-env: $(VENV)/installed
 	@scripts/torch_env.sh "$(TORCH_ENV:/=)-older" $(VENV)/bin/python requirements/older.txt

@@ -27,6 +27,8 @@ _CHART = ROOT / "build" / "speed.svg"
 @dataclass(frozen=True)
 class _Row:
     model: Model
+    label: str
+    work: Work
     threads: int
     seconds: float
     peers: Sequence[Outcome]
@@ -46,8 +48,12 @@ def _file_or_excuse(peer: Peer, model: Model, onnx: Path) -> Path | str:
     return ensure_converted(peer, model, onnx) or "no conversion"
 
 
-def _rows(model: Model, onnx: Path, arguments: argparse.Namespace) -> Iterator[_Row]:
+def _rows(model: Model, source: str, arguments: argparse.Namespace) -> Iterator[_Row]:
     """All thread counts are in one race, so that their times can be compared too."""
+    onnx = model.onnx_path(source, model.sizing)
+    label = model.label + ("" if source == arguments.exporter else f" ({source})")
+    print(f"Timing {label}", file=sys.stderr)
+    work = in_fresh_process(Work.of, model, onnx)
     files = [(peer.engine, _file_or_excuse(peer, model, onnx)) for peer in arguments.peers]
     entrants = [
         Entrant(engine, file, threads)
@@ -64,7 +70,7 @@ def _rows(model: Model, onnx: Path, arguments: argparse.Namespace) -> Iterator[_
             outcomes[Entrant(engine, file, threads)] if isinstance(file, Path) else file
             for engine, file in files
         ]
-        yield _Row(model, threads, ours.seconds, peers)
+        yield _Row(model, label, work, threads, ours.seconds, peers)
 
 
 def _cell(outcome: Outcome) -> str:
@@ -126,19 +132,18 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = _parse(argv)
     export_apart(arguments.models, arguments.exporter)
-    rooflines = {threads: Roofline.measure(threads) for threads in arguments.threads}
-    _print_heading(arguments, rooflines)
-    rows = []
+    rooflines = dict.fromkeys(arguments.threads, Roofline(0, 0))
+    rows: list[_Row] = []
     for model in (EVERY_MODEL[name] for name in arguments.models):
+        # Again and again, since a busy host hides the peak.
+        rooflines = {n: best.raised_to(Roofline.measure(n)) for n, best in rooflines.items()}
         for source in model.sources([arguments.exporter]):
-            onnx = model.onnx_path(source, model.sizing)
-            work = in_fresh_process(Work.of, model, onnx)
-            label = model.label + ("" if source == arguments.exporter else f" ({source})")
-            for row in _rows(model, onnx, arguments):
-                share = rooflines[row.threads].least_seconds(work) / row.seconds
-                times = [f"{row.seconds * 1e3:.2f}", *map(_cell, row.peers)]
-                print_row([label, str(row.threads), *times, f"{row.lead:.2f}", f"{share:.0%}"])
-                rows.append(row)
+            rows += _rows(model, source, arguments)
+    _print_heading(arguments, rooflines)
+    for row in rows:
+        share = rooflines[row.threads].least_seconds(row.work) / row.seconds
+        times = [f"{row.seconds * 1e3:.2f}", *map(_cell, row.peers)]
+        print_row([row.label, str(row.threads), *times, f"{row.lead:.2f}", f"{share:.0%}"])
     _summarise(rows, arguments.threads)
 
 

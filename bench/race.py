@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 
 from bench.accuracy import TOLERANCE, relative_error
-from bench.catalog import Model, read_arrays
+from bench.catalog import MODEL_DIR, Model, read_arrays
 from bench.engines import Engine
 from bench.timing import Turn, medians_of_turns, take_turn, wait_until_idle
 
+_CHATTER = MODEL_DIR / "engines.log"
+"""Takes what the engines print, which would break the table."""
 _MOST_ROUNDING = 1e-2
 """An answer further off than this is wrong, and not merely imprecise."""
 
@@ -76,7 +78,9 @@ def _ask_for_turn(process: ProcessPoolExecutor, way: int) -> list[float]:
 
 def _enter(model: Model, entrant: Entrant) -> tuple[float, int]:
     """Returns the engine's error, and in how many ways it can run."""
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # some print, and would break the table
+    with _CHATTER.open("a") as log:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
     inputs = read_arrays(model.input_path)
     expected = list(read_arrays(model.expected_path).values())
     ways = entrant.engine.ways_to_run(entrant.file, entrant.threads, model.steps)

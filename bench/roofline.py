@@ -4,7 +4,7 @@ import os
 import platform
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from bench.catalog import Model, read_arrays
@@ -43,6 +43,9 @@ class Roofline:
             copies = [subprocess.Popen(program, stdout=subprocess.PIPE) for _ in range(threads)]
             rates = [map(float, copy.communicate()[0].split()) for copy in copies]
         return Roofline(*map(sum, zip(*rates, strict=True)))
+
+    def raised_to(self, other: "Roofline") -> "Roofline":
+        return Roofline(*map(max, astuple(self), astuple(other)))
 
     def least_seconds(self, work: Work) -> float:
         return max(work.flops / self.flops_per_second, work.bytes / self.bytes_per_second)

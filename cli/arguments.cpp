@@ -123,6 +123,8 @@ class Parser {
     add("--precision", "NAME", "fp32 (default), or fp16 where the processor has it",
         [this](Text text) { options_.precision = text; })
         ->check(CLI::IsMember({"fp32", "fp16"}).description(""));
+    add("--cache", "FOLDER", "Keep the packed weights here, so that the next start is quicker",
+        [this](Text text) { options_.cache_folder = text; });
     command_->add_flag("--plain", options_.plain, "No float fusion, no Winograd: a slow reference");
     add("--value", "NAME", "Make this value of the graph an output, for the model's; once for each",
         [this](Text text) { options_.values.push_back(text); })

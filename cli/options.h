@@ -50,6 +50,7 @@ struct Options {
   bool plain = false;
   std::string instruction_set;
   std::string precision;
+  std::string cache_folder;
   std::vector<std::string> values;
   uint64_t seed = 0;
 

@@ -93,7 +93,7 @@ function(rush_enable_warnings target)
   endif()
   if(CMAKE_UNITY_BUILD AND NOT MSVC)
     # These would take one file's private names for another's, or a source file for a header.
-    list(APPEND flags -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    list(APPEND flags -Wno-shadow $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   endif()
   target_compile_options(${target} PRIVATE ${flags} $<$<BOOL:${RUSH_WARNINGS_AS_ERRORS}>:${as_errors}>)
 endfunction()

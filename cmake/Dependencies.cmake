@@ -111,6 +111,12 @@ function(rush_use_protozero)
     SHA256 27e0017d5b3ba06d646a3ec6391d5ccc8500db821be480aefd2e4ddc3de5ff99)
 endfunction()
 
+function(rush_use_xxhash)
+  _rush_header_library(xxhash xxhash.h libxxhash-dev
+    URL https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.3.tar.gz
+    SHA256 aae608dfe8213dfd05d909a57718ef82f30722c392344583d3f39050c7f29a80)
+endfunction()
+
 function(rush_use_kissfft)
   _rush_header_library(kissfft kissfft.hh libkissfft-dev
     URL https://github.com/mborgerding/kissfft/archive/refs/tags/131.1.0.tar.gz

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Usage: ensure.sh TOOL...     where TOOL is compiler, cmake, python, pkg-config, ccache, llvm or arm64
+# Usage: ensure.sh TOOL...     where TOOL is compiler, cmake, python, pkg-config, ccache, llvm,
+# mca, arm64 or arm32
 #
 # Installs each tool that is missing, with apt or Homebrew. CMake needs no root: it goes into
 # build/tools/bin, which the Makefile puts on the PATH.
@@ -125,9 +126,18 @@ ensure_arm64() {
   install_packages "g++-aarch64-linux-gnu qemu-user" ""
 }
 
+ensure_arm32() {
+  has arm-linux-gnueabihf-g++ && has qemu-arm && return
+  install_packages "g++-arm-linux-gnueabihf qemu-user" ""
+}
+
+ensure_mca() {
+  has llvm-mca-$llvm || install_packages llvm-$llvm ""
+}
+
 for tool in "$@"; do
   case $tool in
-    compiler | cmake | python | llvm | arm64) "ensure_$tool" ;;
+    compiler | cmake | python | llvm | mca | arm64 | arm32) "ensure_$tool" ;;
     ccache) has ccache || install_packages ccache ccache ;;
     pkg-config) has pkg-config || install_packages pkg-config pkgconf ;;
     *) fail "unknown tool: $tool" ;;

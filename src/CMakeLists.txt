@@ -4,6 +4,7 @@ rush_use_json()
 rush_use_kissfft()
 rush_use_protozero()
 rush_use_utf8proc()
+rush_use_xxhash()
 rush_use_zlib()
 
 # The engine is compiled once, for the library and for the tests, which reach behind the C ABI.
@@ -16,6 +17,7 @@ target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zl
 target_link_libraries(rushlight_engine PRIVATE rush::json)
 target_link_libraries(rushlight_engine PRIVATE rush::kissfft)
 target_link_libraries(rushlight_engine PRIVATE rush::utf8proc)
+target_link_libraries(rushlight_engine PRIVATE rush::xxhash)
 rush_enable_warnings(rushlight_engine)
 rush_unify_by_folder(rushlight_engine)
 
@@ -62,17 +64,19 @@ function(rush_widen folder architecture msvc_flag)
 endfunction()
 
 set(avx2 -mavx2 -mfma -mf16c)
+set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 rush_widen(avx2 x86_64 /arch:AVX2 ${avx2})
 rush_widen(avx_vnni x86_64 /arch:AVX2 ${avx2} -mavxvnni)
-rush_widen(avx512 x86_64 /arch:AVX512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni)
+rush_widen(avx512 x86_64 /arch:AVX512 ${avx512})
+rush_widen(avx512_vnni x86_64 /arch:AVX512 ${avx512} -mavx512vnni)
 rush_widen(neon_dot arm64 "" -march=armv8.2-a+dotprod)
 rush_widen(neon_i8mm arm64 "" -march=armv8.2-a+dotprod+i8mm)
 rush_widen(neon_fp16 arm64 "" -march=armv8.2-a+fp16)
 
-if(RUSH_TARGET_ARM64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+if(NOT RUSH_TARGET_X86_64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Scheduled before registers are assigned, the loads are hoisted until a tile's sums spill.
-  file(GLOB integer_kernels CONFIGURE_DEPENDS kernels/isa/neon*/integers.cpp)
-  set_property(SOURCE ${integer_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
+  file(GLOB arm_kernels CONFIGURE_DEPENDS kernels/isa/neon*/*.cpp)
+  set_property(SOURCE ${arm_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
 if(SKBUILD)

@@ -36,7 +36,7 @@ rush_add_test_program(rushlight_tests 4 ${sources})
 target_link_libraries(rushlight_tests PRIVATE rushlight_cli)
 
 # The emulator's own core has none of the newer instructions; the last -cpu counts.
-if("-cpu" IN_LIST CMAKE_CROSSCOMPILING_EMULATOR)
+if("cortex-a53" IN_LIST CMAKE_CROSSCOMPILING_EMULATOR)
   function(rush_test_on_core core filter)
     add_test(NAME rushlight_tests.${core}
              COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} -cpu ${core} $<TARGET_FILE:rushlight_tests>

@@ -66,7 +66,8 @@ Model load_model(const Options& options) {
                                      .instruction_set = options.instruction_set,
                                      .outputs = options.values,
                                      .seed = options.seed,
-                                     .precision = options.precision});
+                                     .precision = options.precision,
+                                     .cache_folder = options.cache_folder});
 }
 
 Job::Job(const Options& options) : Job(options, Stopwatch()) {

@@ -57,8 +57,8 @@ RUSH_API const char* rush_last_error(void);
 /* These strings are static. */
 RUSH_API const char* rush_version(void);    /* "0.1.0" */
 RUSH_API const char* rush_build_type(void); /* "Release", "Debug", ... */
-/* The kernels that models get by default on this processor: "avx512_vnni", "avx_vnni", "avx2",
- * "neon_i8mm", "neon_dot", "neon" or "portable". */
+/* The kernels that models get by default on this processor: "avx512_vnni", "avx512", "avx_vnni",
+ * "avx2", "neon_i8mm", "neon_dot", "neon" or "portable". */
 RUSH_API const char* rush_instruction_set(void);
 
 /* ---- Values ---- */
@@ -227,6 +227,12 @@ typedef struct rush_model_options {
   /* NULL or "fp32", or "fp16" to multiply in half precision where the processor can (Armv8.2).
    * rush_model_info tells which is in use. */
   const char* precision;
+  /* Unless NULL or empty, packed weights are kept in this folder, which is created, and later loads
+   * map them. Stale and damaged files are rebuilt; a folder that cannot be written is a warning. */
+  const char* cache_folder;
+  /* Unless NULL or empty, the cache takes this for the model's content, in the place of its files'
+   * identity, size and times. It must change whenever any weight does. */
+  const char* cache_key;
 } rush_model_options;
 
 /* The format is told by content. `options` may be NULL. The file is mapped while it is read and

@@ -408,6 +408,8 @@ struct ModelOptions {
   ReadWeights read_weights{};
   uint64_t seed = 0;
   std::string precision{};
+  std::string cache_folder{};
+  std::string cache_key{};
   // NOLINTEND(readability-redundant-member-init)
 };
 
@@ -434,6 +436,8 @@ void load_with(const ModelOptions& options, const Load& load) {
   raw.output_count = outputs.size();
   raw.seed = options.seed;
   raw.precision = or_null(options.precision);
+  raw.cache_folder = or_null(options.cache_folder);
+  raw.cache_key = or_null(options.cache_key);
   if (options.read_weights) {
     raw.read_weights_context = &reader;
     raw.read_weights = [](void* context, const char* file, uint64_t offset, void* target,

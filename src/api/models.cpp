@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <utility>
 
 #include "api/model_handle.h"
@@ -13,7 +14,8 @@ rush_model_options read_options(const rush_model_options* given) {
 }
 
 formats::ReadOptions reading_options(const rush_model_options& theirs) {
-  formats::ReadOptions options;
+  formats::ReadOptions options{.borrow_weights = true};
+  if (theirs.cache_key != nullptr) options.content_key = theirs.cache_key;
   for (size_t i = 0; i < theirs.output_count; ++i)
     options.outputs.emplace_back(
         require(require(theirs.outputs, "outputs")[i], "an output's name"));
@@ -54,9 +56,25 @@ ModelOptions running_options(const rush_model_options& theirs, std::string_view 
   return options;
 }
 
+// These only name the cache's files, and say which are stale. What a file holds has its own key.
+ops::WeightCache::Options cache_options(const rush_model_options& theirs, const MappedFile* file,
+                                        const std::string& path) {
+  if (theirs.cache_folder == nullptr) return {};
+  const std::string_view key = theirs.cache_key != nullptr ? theirs.cache_key : "";
+  Digest model = Digest::of(key);
+  Digest content = model;
+  if (file != nullptr) {
+    std::error_code ignored;
+    const std::u8string given(path.begin(), path.end());
+    model = Digest::of(std::filesystem::absolute(given, ignored).lexically_normal().native());
+    if (key.empty()) content = file->identity().value_or(Digest{});
+  }
+  return {theirs.cache_folder, model, Digest::of(content, std::string_view(rush_version()))};
+}
+
 // `file` and `path` are those that the bytes came from, if any.
-rush_model* load(Bytes bytes, const MappedFile* file, const std::string& path,
-                 const formats::ReadOptions& reading, const ModelOptions& running) {
+rush_model* read_any(Bytes bytes, const MappedFile* file, const std::string& path,
+                     const formats::ReadOptions& reading, const ModelOptions& running) {
   if (script::is_pytorch_archive(bytes)) {
     script::Module module = script::load_module(bytes, file);
     if (!reading.outputs.empty()) {
@@ -69,6 +87,19 @@ rush_model* load(Bytes bytes, const MappedFile* file, const std::string& path,
   formats::ModelFile content = formats::read_model(bytes, reading, file, path);
   return new rush_model(std::make_shared<const Model>(std::move(content.graph), running),
                         std::move(content.metadata));
+}
+
+rush_model* load(Bytes bytes, const MappedFile* file, const std::string& path,
+                 const rush_model_options& theirs, ModelOptions running) {
+  running.cache = cache_options(theirs, file, path);
+  std::unique_ptr<rush_model> model(read_any(bytes, file, path, reading_options(theirs), running));
+  const ops::WeightCache* cache = model->model->engine()->weights.cache.get();
+  if (cache != nullptr && !cache->trouble().empty()) {
+    model->warnings.push_back(fmt::format("{}: its weights are not kept in the cache folder {}: {}",
+                                          running.name, quote(running.cache.folder),
+                                          cache->trouble()));
+  }
+  return model.release();
 }
 
 }  // namespace
@@ -88,7 +119,7 @@ rush_status rush_model_load(const char* path, const rush_model_options* options,
     at_place(running.name, [&] {
       formats::refuse_model_folder(path);
       const MappedFile file(path);
-      *model = load(file.bytes(), &file, path, reading_options(theirs), running);
+      *model = load(file.bytes(), &file, path, theirs, running);
     });
   });
 }
@@ -101,8 +132,7 @@ rush_status rush_model_load_memory(const void* bytes, size_t size,
                         size);
     const rush_model_options theirs = read_options(options);
     const ModelOptions running = running_options(theirs, "model in memory");
-    at_place(running.name,
-             [&] { *model = load(content, nullptr, "", reading_options(theirs), running); });
+    at_place(running.name, [&] { *model = load(content, nullptr, "", theirs, running); });
   });
 }
 

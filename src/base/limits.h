@@ -8,8 +8,9 @@ namespace rush::limits {
 
 inline constexpr int kThreads = 64;
 inline constexpr size_t kRank = 64;
-// Far enough below 2^63 that byte offsets, and sums of a few of them, cannot overflow.
-inline constexpr int64_t kElements = int64_t{1} << 36;
+// Far enough below 2^63 that byte offsets, and sums of a few of them, cannot overflow. With 32-bit
+// addresses, what keeps one tensor's offsets below 2^31.
+inline constexpr int64_t kElements = sizeof(void*) >= 8 ? int64_t{1} << 36 : (int64_t{1} << 28) - 1;
 // A window's size, stride, dilation or padding along one axis.
 inline constexpr int64_t kWindow = int64_t{1} << 24;
 inline constexpr int kSubgraphDepth = 32;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -12,6 +13,7 @@
 
 #ifndef _WIN32
 #include <sys/mman.h>
+#include <sys/stat.h>
 #endif
 
 namespace rush {
@@ -71,6 +73,28 @@ std::vector<std::byte> read_to_end(std::FILE* file, size_t expected) {
   return content;
 }
 
+#ifndef _WIN32
+// The time of the last change of status is one that no program can set back.
+std::optional<Digest> identity_of(std::FILE* file) {
+  using namespace std::chrono_literals;
+  struct stat status{};
+  if (fstat(fileno(file), &status) != 0) return std::nullopt;
+#ifdef __APPLE__
+  const timespec written = status.st_mtimespec;
+  const timespec changed = status.st_ctimespec;
+#else
+  const timespec written = status.st_mtim;
+  const timespec changed = status.st_ctim;
+#endif
+  const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                   std::chrono::seconds(changed.tv_sec) - std::chrono::nanoseconds(changed.tv_nsec);
+  const auto tick = changed.tv_nsec == 0 ? 2000ms : 20ms;
+  if (std::chrono::abs(age) <= tick) return std::nullopt;
+  return Digest::of(status.st_ino, status.st_size, written.tv_sec, written.tv_nsec, changed.tv_sec,
+                    changed.tv_nsec);
+}
+#endif
+
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
@@ -78,18 +102,27 @@ MappedFile::MappedFile(const std::string& path) {
   const File file = open_file(native);
   std::error_code irregular;
   const uintmax_t size = fs::file_size(native, irregular);
+  if (!irregular && size > PTRDIFF_MAX)
+    fail(ErrorKind::kLimit, "it is too large for this processor's addresses. Use a smaller model.");
   size_ = irregular ? 0 : static_cast<size_t>(size);
 #ifndef _WIN32
   void* base = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (base != MAP_FAILED) {
     memory_ = {static_cast<std::byte*>(base), [size = size_](std::byte* p) { munmap(p, size); }};
     mapped_ = true;
+    identity_ = identity_of(file.get());
     return;
   }
 #endif
   const auto content = std::make_shared<std::vector<std::byte>>(read_to_end(file.get(), size_));
   memory_ = {content, content->data()};
   size_ = content->size();
+}
+
+void MappedFile::prefer_huge_pages() const {
+#ifdef MADV_HUGEPAGE
+  if (mapped_) madvise(memory_.get(), size_, MADV_HUGEPAGE);
+#endif
 }
 
 void MappedFile::release([[maybe_unused]] Bytes part) const {
@@ -101,6 +134,17 @@ void MappedFile::release([[maybe_unused]] Bytes part) const {
   const size_t lead = offset % kMappedAtOnce;
   madvise(memory_.get() + offset - lead, part.size() + lead, MADV_DONTNEED);
 #endif
+}
+
+void copy_out(const MappedFile* file, Bytes part, std::byte* target) {
+  constexpr size_t kPiece = size_t{2} << 20U;
+  constexpr size_t kWorthReleasing = 4096;
+  while (!part.empty()) {
+    const Bytes piece = part.first(std::min(part.size(), kPiece));
+    target = std::copy_n(piece.data(), piece.size(), target);
+    if (file != nullptr && piece.size() >= kWorthReleasing) file->release(piece);
+    part = part.subspan(piece.size());
+  }
 }
 
 }  // namespace rush

@@ -2,8 +2,11 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+
+#include "base/digest.h"
 
 namespace rush {
 
@@ -17,7 +20,12 @@ class MappedFile {
   explicit MappedFile(const std::string& path);
 
   Bytes bytes() const { return {memory_.get(), size_}; }
+  // Changes whenever the file does. There is none for a stream, or a file so new that another write
+  // might leave its times as they are.
+  const std::optional<Digest>& identity() const { return identity_; }
 
+  // Says that all of it is about to be read, and often.
+  void prefer_huge_pages() const;
   // Says that `part` has been read, so that its pages stop counting as this process's memory and a
   // model is never held twice. The bytes stay readable.
   void release(Bytes part) const;
@@ -26,6 +34,10 @@ class MappedFile {
   std::shared_ptr<std::byte> memory_;
   size_t size_ = 0;
   bool mapped_ = false;
+  std::optional<Digest> identity_;
 };
+
+// Copies `part` of `file`, and lets go of its pages as it goes. `file` may be null.
+void copy_out(const MappedFile* file, Bytes part, std::byte* target);
 
 }  // namespace rush

@@ -13,7 +13,7 @@
 namespace rush {
 namespace {
 
-[[noreturn]] void fail_to_allocate(size_t bytes) {
+[[noreturn]] void fail_to_allocate(uint64_t bytes) {
   fail(ErrorKind::kOutOfMemory,
        "could not allocate {:.1f} MB. Free some memory, or use a smaller input or batch.",
        static_cast<double>(bytes) / 1e6);
@@ -60,6 +60,12 @@ std::shared_ptr<std::byte> allocate_briefly(size_t bytes) {
   if (bytes >= kSmallestMapped) return map_pages(bytes);
 #endif
   return allocate(bytes);
+}
+
+size_t end_of(size_t offset, size_t bytes) {
+  const uint64_t end = uint64_t{offset} + bytes;
+  if (end > PTRDIFF_MAX) fail_to_allocate(end);
+  return static_cast<size_t>(end);
 }
 
 }  // namespace rush

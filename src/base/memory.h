@@ -14,4 +14,7 @@ std::shared_ptr<std::byte> allocate(size_t bytes);
 // where the heap would hold on to them.
 std::shared_ptr<std::byte> allocate_briefly(size_t bytes);
 
+// `offset + bytes`. Throws if no block could be so large, which 32 bits soon come to.
+size_t end_of(size_t offset, size_t bytes);
+
 }  // namespace rush

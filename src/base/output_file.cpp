@@ -18,6 +18,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kDraftPrefix = ".rushlight-";
+constexpr std::string_view kDraftSuffix = ".tmp";
+
 [[noreturn]] void fail_to_create(int reason) {
   if (reason == ENOENT || reason == ENOTDIR) {
     fail(ErrorKind::kNotFound, "its folder does not exist. Create the folder first.");
@@ -70,7 +73,8 @@ OutputFile::OutputFile(const std::string& path) : target_(std::u8string(path.beg
     static_cast<void>(std::fclose(open_file(target_, "ab")));
     if (fs::path real = fs::canonical(target_, ignored); !real.empty()) target_ = std::move(real);
   }
-  temporary_ = target_.parent_path() / fmt::format(".rushlight-{:08x}.tmp", std::random_device()());
+  temporary_ = target_.parent_path() /
+               fmt::format("{}{:08x}{}", kDraftPrefix, std::random_device()(), kDraftSuffix);
   file_ = open_file(temporary_, "wbx");
   if (fs::exists(existing)) fs::permissions(temporary_, existing.permissions(), ignored);
 }
@@ -89,15 +93,19 @@ void OutputFile::write(Bytes bytes) {
   size_ += bytes.size();
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(Sync sync) {
   if (std::fflush(file_) != 0) fail_to_write(last_error());
-  if (!temporary_.empty()) flush_to_storage(file_);
+  if (!temporary_.empty() && sync == Sync::kYes) flush_to_storage(file_);
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write(last_error());
   if (temporary_.empty()) return;
   std::error_code error;
   fs::rename(temporary_, target_, error);
   if (error) fail_to_write(error);
   temporary_.clear();
+}
+
+bool OutputFile::is_draft(std::string_view name) {
+  return name.starts_with(kDraftPrefix) && name.ends_with(kDraftSuffix);
 }
 
 }  // namespace rush

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "base/mapped_file.h"
 
@@ -22,7 +23,12 @@ class OutputFile {
 
   void write(Bytes bytes);
   uint64_t size() const { return size_; }
-  void commit();
+  // Whether to wait for the storage, so that not even a power cut leaves a part of the file.
+  enum class Sync : uint8_t { kYes, kNo };
+  void commit(Sync sync = Sync::kYes);
+
+  // Whether a file of this name is one that has yet to be moved to its place.
+  static bool is_draft(std::string_view name);
 
  private:
   std::filesystem::path target_;

@@ -14,7 +14,7 @@ struct ModelFile {
   ValuePtr metadata;  // see rush_model_get_metadata
 };
 
-// The format is told by content. The result refers to neither the file nor the bytes afterwards.
+// The format is told by content. The result refers to the bytes only where the options allow.
 // `file` and `path` are those that the bytes came from, if any.
 ModelFile read_model(Bytes bytes, const ReadOptions& options = {}, const MappedFile* file = nullptr,
                      const std::string& path = "");

@@ -16,6 +16,11 @@ struct ReadOptions {
   // from `offset` on in the file that the model calls `file`, or throws.
   std::function<void(const std::string& file, uint64_t offset, std::span<std::byte> target)>
       read_weights;
+  // Whether the layers' large weights may stay where they are, as base/loan.h describes. The bytes
+  // must then last until the graph is optimised.
+  bool borrow_weights = false;
+  // Unless empty, the caller's word for the content of the model and of its weight files.
+  std::string content_key;
 };
 
 }  // namespace rush::formats

@@ -12,8 +12,8 @@ namespace rush::kernels {
 // Integers of up to 8 bits as a file has them, with a row for each channel.
 struct CodeGrid {
   const uint8_t* data;
-  ptrdiff_t row_stride;
-  ptrdiff_t column_stride;
+  int64_t row_stride;
+  int64_t column_stride;
   int bits;
   bool is_signed;
   // Whether as many as fit share each byte, from its low bits on. Strides count bytes either way.

@@ -12,14 +12,14 @@ class CodeFrame {
  public:
   struct Axis {
     int64_t size = 1;
-    ptrdiff_t stride = 0;
+    int64_t stride = 0;
     int64_t before = 0;
     int64_t after = 0;
 
     int64_t padded() const { return before + size + after; }
   };
   struct Channels {
-    ptrdiff_t stride;
+    int64_t stride;
     int64_t groups;
     int64_t count;  // in each group
     int64_t padded_count;

@@ -1,20 +1,17 @@
 #include "kernels/conv_tasks.h"
 
+#include "kernels/caches.h"
+
 namespace rush::kernels {
 namespace {
 
 // What can be counted on to stay in a core's second-level cache, in floats.
-constexpr int64_t kCachedFloats = int64_t{64} * 1024;
+int64_t cached_floats() { return cache_floats() / 2; }
 
 WindowWalk::Options walk_options(const Filter& filter, int bands) {
   if (filter.form() == Filter::Form::kDepthwise)
     return {.weights_per_tap = filter.groups, .bands = bands};
-  // A piece's inputs are read once for each panel, so they must stay in cache.
-  const int64_t fitting = kCachedFloats / std::max<int64_t>(filter.inputs, 1);
-  return {.piece_pixels = std::clamp<int64_t>(fitting, 60, WindowWalk::kMostPixels),
-          .weights_per_tap = filter.inputs,
-          .join_taps = true,
-          .bands = bands};
+  return {.weights_per_tap = filter.inputs, .join_taps = true, .bands = bands};
 }
 
 // In vector multiply-adds, of which a core does about two in a cycle.
@@ -34,23 +31,28 @@ int64_t ConvTasks::column_count(const Filter& filter) {
 }
 
 int64_t ConvTasks::cached_columns(const Filter& filter) {
-  return std::max<int64_t>(kCachedFloats * 5 / 8 / (filter.depth() * kPanel), 1);
+  return std::max<int64_t>(cached_floats() * 5 / 8 / (filter.depth() * kPanel), 1);
 }
 
 ConvTasks::ConvTasks(const WindowGeometry& geometry, const Filter& filter, int threads,
-                     int64_t strip)
+                     int64_t tile_panels, int64_t strip)
     : filter_(filter),
       // Whichever is larger, the weights or the input, should be read only once.
-      column_major_(filter.size() > kCachedFloats &&
+      column_major_(filter.size() > cached_floats() &&
                     filter.size() > geometry.input_pixels() * filter.groups * filter.inputs),
       walk_(geometry, walk_options(filter, column_major_ ? 1 : threads)),
       output_pixels_(geometry.output_pixels()),
       columns_per_group_(filter.form() == Filter::Form::kPanels ? filter.panels() : 1),
       columns_(column_count(filter)),
       column_size_(filter.size() / columns_),
-      strip_(strip) {
-  if (strip == 0)
-    strip_ = column_major_ && walk_.piece_count() > 1 ? cached_columns(filter) : columns_;
+      bundle_(filter.form() == Filter::Form::kPanels ? tile_panels : 1),
+      strip_(strip),
+      stretch_(cached_floats() / 4 / (bundle_ * kPanel)) {
+  if (strip == 0) {
+    const bool reread = column_major_ && walk_.piece_count() > 1;
+    strip_ = reread ? std::max(cached_columns(filter) / bundle_, int64_t{1}) * bundle_ : columns_;
+  }
+  if (strip_ < columns_ && strip_ % bundle_ != 0) bundle_ = 1;
 }
 
 int64_t ConvTasks::cycles(int lanes) const {
@@ -65,7 +67,7 @@ ConvTasks::Columns ConvTasks::enter(const ConvData& data, int64_t first, int64_t
   const int64_t group = first / columns_per_group_;
   const int64_t panel = first % columns_per_group_;
   const int64_t panels = std::min(count, columns_per_group_ - panel);
-  const ptrdiff_t channel = group * filter_.outputs + panel * kPanel;
+  const int64_t channel = group * filter_.outputs + panel * kPanel;
   block.bias = offset_or_null(data.bias, channel);
   block.residual = offset_or_null(data.residual, channel);
   block.output = offset_or_null(data.output, channel);
@@ -73,6 +75,7 @@ ConvTasks::Columns ConvTasks::enter(const ConvData& data, int64_t first, int64_t
                        ? filter_.groups
                        : std::min(panels * kPanel, filter_.outputs - panel * kPanel);
   block.depth = filter_.depth();
+  block.stretch = stretch_;
   block.following_channels = filter_.outputs - panel * kPanel;
   return {first, panels, group * filter_.inputs, channel};
 }

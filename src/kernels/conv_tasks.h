@@ -17,16 +17,17 @@ class ConvTasks {
   struct Columns {
     int64_t first;
     int64_t count;
-    ptrdiff_t input_channel;
-    ptrdiff_t output_channel;
+    int64_t input_channel;
+    int64_t output_channel;
   };
 
   static int64_t column_count(const Filter& filter);
   // As many columns as stay in cache beside a piece's inputs.
   static int64_t cached_columns(const Filter& filter);
 
-  // A `strip` of 0 chooses its width.
-  ConvTasks(const WindowGeometry& geometry, const Filter& filter, int threads, int64_t strip = 0);
+  // Threads do not split the panels of a register tile. A `strip` of 0 chooses its width.
+  ConvTasks(const WindowGeometry& geometry, const Filter& filter, int threads,
+            int64_t tile_panels = 1, int64_t strip = 0);
 
   size_t scratch_bytes() const { return walk_.scratch_bytes(); }
   // Weights in one column.
@@ -40,20 +41,24 @@ class ConvTasks {
   void run(const ConvData& data, const Epilogue& epilogue, int64_t cycles, const Team& team,
            const Body& body) const {
     const int64_t pieces = walk_.piece_count();
-    team.for_ranges(pieces * columns_, cycles, [&](int64_t task, int64_t end, int thread) {
+    const int64_t bundles = ceil_div(columns_, bundle_);
+    const int64_t strip = ceil_div(strip_, bundle_);
+    team.for_ranges(pieces * bundles, cycles, [&](int64_t task, int64_t end, int thread) {
       WindowWalk::Cursor cursor(walk_, team.scratch<Tap>(thread));
       Block block{};
       block.epilogue = epilogue;
       while (task < end) {
-        const int64_t first = task / (pieces * strip_) * strip_;
-        const int64_t width = std::min(strip_, columns_ - first);
+        const int64_t first = task / (pieces * strip) * strip;
+        const int64_t width = std::min(strip, bundles - first);
         const int64_t place = task - first * pieces;
         const int64_t count = std::min(end - task, width - place % width);
         cursor.seek(place / width, block);
-        for (int64_t done = 0; done < count;) {
-          const Columns columns = enter(data, first + place % width + done, count - done, block);
+        int64_t column = (first + place % width) * bundle_;
+        const int64_t last = std::min(column + count * bundle_, columns_);
+        while (column < last) {
+          const Columns columns = enter(data, column, last - column, block);
           body(columns, block, thread);
-          done += columns.count;
+          column += columns.count;
         }
         task += count;
       }
@@ -71,7 +76,9 @@ class ConvTasks {
   int64_t columns_per_group_;
   int64_t columns_;
   int64_t column_size_;
+  int64_t bundle_;  // columns in a task
   int64_t strip_;
+  int64_t stretch_;
 };
 
 }  // namespace rush::kernels

@@ -10,10 +10,11 @@ namespace {
 
 using Form = Filter::Form;
 
-int64_t slot_count(const Filter& filter, bool in_registers) {
+int64_t slot_count(const KernelSet& kernels, const Filter& filter, bool in_registers) {
   if (filter.storage == Filter::Storage::kFloats) return 0;
   if (in_registers) return 1;  // for a partial panel
-  return std::min<int64_t>({ConvTasks::cached_columns(filter), ConvTasks::column_count(filter),
+  return std::min<int64_t>({round_up(ConvTasks::cached_columns(filter), kernels.tile_panels),
+                            ConvTasks::column_count(filter),
                             std::numeric_limits<uint64_t>::digits});
 }
 
@@ -29,8 +30,8 @@ DirectConv::DirectConv(const KernelSet& kernels, const WindowGeometry& geometry,
       epilogue_(epilogue),
       in_registers_(filter.storage == Filter::Storage::kHalves && filter.form() == Form::kPanels &&
                     geometry.output_pixels() <= kernels.halves->most_gemm_rows),
-      slots_(slot_count(filter, in_registers_)),
-      tasks_(geometry, filter, threads, in_registers_ ? 0 : slots_),
+      slots_(slot_count(kernels, filter, in_registers_)),
+      tasks_(geometry, filter, threads, kernels.tile_panels, in_registers_ ? 0 : slots_),
       cycles_(tasks_.cycles(kernels.lanes)) {}
 
 const char* DirectConv::name() const {

@@ -38,11 +38,18 @@ std::vector<KernelSet> list_kernel_sets() {
     static const IntegerKernels kVnni = with_gemm(kAvx2Integers, kAvxVnniGemm);
     vnni.integers = &kVnni;
   }
-  if (has.avx512_vnni) {
-    KernelSet& wide = extend("avx512_vnni");
-    wide.integers = &kAvx512Integers;
-    wide.blocks = &kAvx512BlockKernels;
-  }
+
+  if (!has.avx512) return sets;
+  const IntegerKernels* integers = sets.back().integers;
+  KernelSet& avx512 = sets.emplace_back(kAvx512Kernels);
+  avx512.integers = integers;
+  avx512.blocks = &kAvx2BlockKernels;
+  avx512.halves = &kAvx512Halves;
+
+  if (!has.avx512_vnni) return sets;
+  KernelSet& wide_vnni = extend("avx512_vnni");
+  wide_vnni.integers = &kAvx512Integers;
+  wide_vnni.blocks = &kAvx512BlockKernels;
 #elif defined(__aarch64__)
   KernelSet& neon = sets.emplace_back(kNeonKernels);
   neon.integers = &kNeonIntegers;
@@ -59,6 +66,11 @@ std::vector<KernelSet> list_kernel_sets() {
   KernelSet& i8mm = extend("neon_i8mm");
   static const IntegerKernels kI8mm = with_gemm(kNeonIntegers, kNeonDotGemm, kNeonI8mmGemm);
   i8mm.integers = &kI8mm;
+#elif defined(__ARM_NEON)
+  KernelSet& neon = sets.emplace_back(kNeonKernels);
+  neon.integers = &kNeonIntegers;
+  neon.blocks = &kPortableBlockKernels;
+  neon.halves = &kPortableHalves;
 #endif
   return sets;
 }

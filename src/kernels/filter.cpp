@@ -14,11 +14,19 @@
 namespace rush::kernels {
 namespace {
 
+// A model's file may hold its weights at any alignment.
+template <class T>
+T read_unaligned(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
 // `count` output channels from `first` on, which are packed side by side.
 template <class T>
 struct ChannelRun {
   const T* weights;
-  ptrdiff_t stride;
+  int64_t stride;
   int64_t first;
   int64_t count;
 };
@@ -53,9 +61,10 @@ void interleave(const Filter& filter, const FilterStrides& strides, const Channe
       if constexpr (!std::is_same_v<From, To>) {
         for (int64_t i = 0; i < run.count; ++i) row[i] = decode_float16(from[i * run.stride]);
       } else if (run.count == kPanel && run.stride == 1) {
-        std::memcpy(row, from, sizeof(To) * kPanel);
+        const void* const bytes = from;
+        std::memcpy(row, bytes, sizeof(To) * kPanel);
       } else {
-        for (int64_t i = 0; i < run.count; ++i) row[i] = from[i * run.stride];
+        for (int64_t i = 0; i < run.count; ++i) row[i] = read_unaligned<To>(from + i * run.stride);
       }
       if constexpr (std::is_same_v<To, float>) {
         if (scales != nullptr) {

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/digest.h"
+
 namespace rush::kernels {
 
 struct HalfWeights {
@@ -47,15 +49,16 @@ struct Filter {
   int64_t words() const;
   HalfWeights halves(const float* packed) const;
 
+  Digest digest() const { return Digest::of(groups, outputs, inputs, taps, storage); }
   bool operator==(const Filter&) const = default;
 };
 
 // Where the weights are before packing.
 struct FilterStrides {
-  ptrdiff_t group = 0;
-  ptrdiff_t output = 0;
-  ptrdiff_t input = 0;
-  ptrdiff_t tap = 0;
+  int64_t group = 0;
+  int64_t output = 0;
+  int64_t input = 0;
+  int64_t tap = 0;
 
   bool operator==(const FilterStrides&) const = default;
 };

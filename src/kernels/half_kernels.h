@@ -45,7 +45,7 @@ struct HalfKernels {
   void (*widen_weights)(const uint16_t* halves, int64_t rows, int64_t columns, const float* scales,
                         float* floats);
   void (*winograd_weights)(const uint16_t* compact, const float* scales, ptrdiff_t tap_stride,
-                           int64_t depth, const WinogradMatrices& weights);
+                           int row, int64_t depth, const WinogradMatrices& weights);
   // For whole panels. It widens in registers, anew for each register tile.
   void (*gemm)(const HalfBlock& block);
   // For more rows than this it is faster to widen into the cache first.
@@ -56,6 +56,7 @@ struct HalfKernels {
 
 extern const HalfKernels kPortableHalves;
 extern const HalfKernels kAvx2Halves;
+extern const HalfKernels kAvx512Halves;
 extern const HalfKernels kNeonHalves;
 extern const HalfKernels kNeonFp16Halves;
 extern const HalfArithmetic kNeonHalfArithmetic;

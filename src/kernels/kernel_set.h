@@ -72,6 +72,8 @@ struct Tap {
   ptrdiff_t length;
 };
 
+inline constexpr int kMostBlockPixels = 96;
+
 // Output pixels whose windows have the same taps. A pixel's channels are consecutive.
 struct WindowBlock {
   const float* input;
@@ -89,6 +91,8 @@ struct WindowBlock {
   int64_t depth;     // weights per output channel
   // The channels from the block's first on that have weights, for prefetching.
   int64_t following_channels;
+  // Unless 0, about this much of the depth is taken at a time, for at most kMostBlockPixels.
+  int64_t stretch;
   // Unless 0, the taps come in rows of this many that are evenly spaced, and a pixel is usually
   // `row_stride` of those spaces on from the one before.
   int64_t row_taps;
@@ -121,24 +125,26 @@ struct WinogradTiles {
   int64_t count;
 };
 
-// One matrix for each of the 36 positions.
+// One matrix for each of the 36 positions, in panels of 16 columns.
 struct WinogradMatrices {
   float* data;
-  ptrdiff_t position_stride;
-  ptrdiff_t row_stride;
+  int64_t position_stride;
+  int64_t panel_stride;
 };
 
-// sums[tile][16] (+)= inputs[tile][depth] x weights[depth][16], at each position.
+// sums[panel][tile][16] (+)= inputs[depth / 16][tile][16] x weights[panel][depth][16], at each
+// position.
 struct WinogradProduct {
   WinogradMatrices inputs;
   WinogradMatrices weights;
   WinogradMatrices sums;
+  int positions;
   int64_t tiles;
   int64_t depth;
-  int64_t channels;  // of the panel's 16, those that matter
+  int64_t channels;  // of the output, in up to `winograd_panels` panels
   bool accumulate;
   // Cache lines that are needed next, to be fetched meanwhile. After them the list holds
-  // `depth / 4` more entries, which may repeat.
+  // `depth * winograd_panels / 4` more entries, which may repeat.
   const float* const* upcoming;
   int64_t upcoming_count;
 };
@@ -148,7 +154,7 @@ struct WinogradOutput {
   const float* bias;      // may be null
   const float* residual;  // may be null
   float* output;
-  int64_t channels;  // at most a panel
+  int64_t channels;
   Epilogue epilogue;
 };
 
@@ -233,8 +239,11 @@ struct HalfKernels;
 
 struct KernelSet {
   const char* name;
-  int lanes;      // floats in a vector
-  int tile_rows;  // pixels in the register tile of `gemm`
+  int lanes;        // floats in a vector
+  int tile_panels;  // the most in a register tile of `gemm`
+  // The register tile of `winograd_product`.
+  int winograd_rows;
+  int winograd_panels;
 
   // Weights [panel][depth][16].
   void (*gemm)(const WindowBlock& block);
@@ -245,8 +254,8 @@ struct KernelSet {
   void (*max_pool)(const WindowBlock& block);
   void (*average_pool)(const WindowBlock& block);
 
-  // From 9 runs of `depth` panel rows, `tap_stride` apart.
-  void (*winograd_weights)(const float* compact, ptrdiff_t tap_stride, int64_t depth,
+  // One row of the positions, from 9 runs of `depth` panel rows, `tap_stride` apart.
+  void (*winograd_weights)(const float* compact, ptrdiff_t tap_stride, int row, int64_t depth,
                            const WinogradMatrices& weights);
   void (*winograd_input)(const WinogradTiles& tiles, const float* input, int64_t channels,
                          const WinogradMatrices& inputs);
@@ -280,7 +289,8 @@ struct KernelSet {
 };
 
 extern const KernelSet kPortableKernels;
-extern const KernelSet kAvx2Kernels;  // x86-64 alone
-extern const KernelSet kNeonKernels;  // Arm64 alone
+extern const KernelSet kAvx2Kernels;    // x86-64 alone
+extern const KernelSet kAvx512Kernels;  // likewise
+extern const KernelSet kNeonKernels;    // Arm alone
 
 }  // namespace rush::kernels

@@ -62,8 +62,9 @@ ProcessorFeatures detect_processor_features() {
   const CpuidLeaf leaf = read_leaf(7, 0);
   features.avx2 = has_bits(leaf.ebx, kAvx2) && has_bits(saved_registers(), kYmmSaved);
   features.avx_vnni = features.avx2 && leaf.eax >= 1 && has_bits(read_leaf(7, 1).eax, kAvxVnni);
-  features.avx512_vnni = features.avx2 && has_bits(leaf.ebx, kAvx512FDqBwVl) &&
-                         has_bits(leaf.ecx, kAvx512Vnni) && has_bits(saved_registers(), kZmmSaved);
+  features.avx512 =
+      features.avx2 && has_bits(leaf.ebx, kAvx512FDqBwVl) && has_bits(saved_registers(), kZmmSaved);
+  features.avx512_vnni = features.avx512 && has_bits(leaf.ecx, kAvx512Vnni);
 #elif defined(__aarch64__) && defined(__APPLE__)
   const auto has = [](const char* name) {
     int value = 0;

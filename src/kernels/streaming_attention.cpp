@@ -29,7 +29,7 @@ size_t StreamingAttention::scratch_bytes() const {
   const int64_t width = head_.values.columns;
   return sizeof(float) *
          (kAttentionQueries * (head_.queries.columns + width + kAttentionStatistics) +
-          kAttentionKeys * (kPanel + width));
+          kAttentionKeys * (kAttentionTileQueries + width));
 }
 
 uint64_t StreamingAttention::flops() const {

@@ -148,8 +148,8 @@ WindowWalk::WindowWalk(WindowGeometry geometry, const Options& options)
   }
 }
 
-int64_t WindowWalk::piece_size(int64_t region_pixels) const {
-  const int64_t even = ceil_div(region_pixels, ceil_div(region_pixels, options_.piece_pixels));
+int64_t WindowWalk::piece_size(int64_t region_pixels) {
+  const int64_t even = ceil_div(region_pixels, ceil_div(region_pixels, kMostPixels));
   return std::min(round_up(even, kPieceGranule), kMostPixels);
 }
 
@@ -158,7 +158,7 @@ void WindowWalk::Cursor::seek(int64_t piece, WindowBlock& block) {
   if (region_ < 0 || piece < firsts[region_] || piece >= firsts[region_ + 1]) {
     enter(std::ranges::upper_bound(firsts, piece) - firsts.begin() - 1);
   }
-  const int64_t size = walk_.piece_size(pixels_);
+  const int64_t size = piece_size(pixels_);
   const int64_t first = (piece - firsts[region_]) * size;
   block.pixels = std::min(size, pixels_ - first);
   list_pixels(first, block.pixels);
@@ -193,8 +193,8 @@ void WindowWalk::Cursor::enter(int64_t region) {
 
 void WindowWalk::Cursor::add_taps(size_t axis, ptrdiff_t input, int64_t kernel_index) {
   if (axis == walk_.axes_.size()) {
-    const int64_t length = walk_.options_.weights_per_tap;
-    const Tap tap{input, kernel_index * length, length};
+    const auto length = static_cast<ptrdiff_t>(walk_.options_.weights_per_tap);
+    const Tap tap{input, static_cast<ptrdiff_t>(kernel_index * length), length};
     Tap* last = walk_.options_.join_taps && tap_count_ > 0 ? &taps_[tap_count_ - 1] : nullptr;
     if (last != nullptr && last->input + last->length == tap.input &&
         last->weight + last->length == tap.weight) {

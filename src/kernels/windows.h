@@ -30,6 +30,8 @@ struct WindowAxis {
   int64_t dilation = 1;
   int64_t pad_begin = 0;
   int64_t pad_end = 0;
+
+  bool operator==(const WindowAxis&) const = default;
 };
 
 struct WindowGeometry {
@@ -50,10 +52,9 @@ struct WindowGeometry {
 // Cuts the regions into pieces, which are the units of work.
 class WindowWalk {
  public:
-  static constexpr int64_t kMostPixels = 96;
+  static constexpr int64_t kMostPixels = kMostBlockPixels;
 
   struct Options {
-    int64_t piece_pixels = kMostPixels;
     int64_t weights_per_tap = 1;
     // Whether a tap is a run of `weights_per_tap` inputs, to be joined with a run that follows it.
     bool join_taps = false;
@@ -121,7 +122,7 @@ class WindowWalk {
   static Axis split_transposed(const WindowAxis& axis);
   static void split_line(const Span& line, const WindowAxis& window, Border border, Axis& axis);
   static void cut_into_bands(int64_t outputs, int64_t bands, Axis& axis);
-  int64_t piece_size(int64_t region_pixels) const;
+  static int64_t piece_size(int64_t region_pixels);
 
   WindowGeometry geometry_;
   Options options_;

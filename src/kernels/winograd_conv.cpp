@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "kernels/half_kernels.h"
 
 namespace rush::kernels {
 namespace {
 
-constexpr int64_t kMostSliceDepth = 128;
+// In rows of a panel. Six positions of a slice that is transformed in each run stay in the
+// first-level cache.
+constexpr int64_t kExpandedSliceRows = 128;
+constexpr int64_t kCompactSliceRows = 64;
 // With kept weights a block is short, so that it stays in the second-level cache. Otherwise it is
 // long, to spread the cost of transforming the weights, as far as a bound on its floats allows.
 constexpr int64_t kShortBlockTiles = 24;
@@ -23,8 +27,9 @@ constexpr int64_t kOutputCycles = 150;
 constexpr int64_t kWeightCycles = 50;
 
 // Even slices of whole cache lines.
-int64_t slice_depth_for(const Filter& filter) {
-  const int64_t slices = ceil_div(filter.inputs, kMostSliceDepth);
+int64_t slice_depth_for(const KernelSet& kernels, const Filter& filter, bool expanded) {
+  const int64_t most = expanded ? kExpandedSliceRows : kCompactSliceRows;
+  const int64_t slices = ceil_div(filter.inputs, most / kernels.winograd_panels);
   return std::min(filter.inputs, round_up(ceil_div(filter.inputs, slices), kLineFloats));
 }
 
@@ -32,9 +37,6 @@ int64_t slice_depth_for(const Filter& filter) {
 int64_t position_stride_for(int64_t floats) {
   return (ceil_div(floats, kLineFloats) | 1) * kLineFloats;
 }
-
-// Entries past the end of a list of upcoming lines; see WinogradProduct.
-int64_t list_slack(int64_t depth) { return depth / 4; }
 
 int64_t line_count(const WindowAxis& axis) {
   const int64_t band = kWinogradTile * axis.dilation;
@@ -72,17 +74,18 @@ void add_lines(const WindowGeometry& geometry, size_t index, int64_t image,
   }
 }
 
-// Transforms `depth` input channels of one panel, from `first` on.
+// Transforms `depth` input channels of one panel, from `first` on, for one row of the positions.
 void transform_slice(const KernelSet& kernels, const Filter& filter, const float* packed,
-                     int64_t panel, int64_t first, int64_t depth, const WinogradMatrices& target) {
+                     int64_t panel, int64_t first, int row, int64_t depth,
+                     const WinogradMatrices& target) {
   const ptrdiff_t offset = (panel * filter.depth() + first) * kPanel;
   const ptrdiff_t tap_stride = filter.inputs * kPanel;
   if (filter.storage == Filter::Storage::kFloats)
-    return kernels.winograd_weights(packed + offset, tap_stride, depth, target);
+    return kernels.winograd_weights(packed + offset, tap_stride, row, depth, target);
   const HalfWeights halves = filter.halves(packed);
   kernels.halves->winograd_weights(halves.values + offset,
-                                   offset_or_null(halves.scales, panel * kPanel), tap_stride, depth,
-                                   target);
+                                   offset_or_null(halves.scales, panel * kPanel), tap_stride, row,
+                                   depth, target);
 }
 
 }  // namespace
@@ -112,13 +115,13 @@ int64_t WinogradConv::expanded_size(const Filter& filter) {
 // [panel][slice][position][depth][16]: the order in which run() reads it.
 void WinogradConv::expand(const KernelSet& kernels, const Filter& filter, const float* packed,
                           float* expanded) {
-  const int64_t slice_depth = slice_depth_for(filter);
+  const int64_t slice_depth = slice_depth_for(kernels, filter, /*expanded=*/true);
   for (int64_t panel = 0; panel < filter.panels(); ++panel) {
     for (int64_t first = 0; first < filter.inputs; first += slice_depth) {
       const int64_t depth = std::min(slice_depth, filter.inputs - first);
-      transform_slice(kernels, filter, packed, panel, first, depth,
-                      {expanded, depth * kPanel, kPanel});
-      expanded += kWinogradPositions * depth * kPanel;
+      for (int row = 0; row < kWinogradSpan; ++row, expanded += kWinogradSpan * depth * kPanel)
+        transform_slice(kernels, filter, packed, panel, first, row, depth,
+                        {expanded, depth * kPanel});
     }
   }
 }
@@ -140,7 +143,7 @@ WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geome
       expanded_(expanded),
       cycles_(cycles(kernels, geometry, filter)),
       tiles_(tile_count(geometry)),
-      slice_depth_(slice_depth_for(filter)) {
+      slice_depth_(slice_depth_for(kernels, filter, expanded)) {
   for (int64_t image = 0; image < geometry.axes[0].output; ++image) {
     add_lines(geometry, 1, image, rows_);
   }
@@ -149,26 +152,33 @@ WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geome
   const int64_t most =
       expanded ? kShortBlockTiles : std::clamp(fitting, kShortBlockTiles, kLongBlockTiles);
   block_tiles_ =
-      std::min(tiles_, round_up(ceil_div(tiles_, ceil_div(tiles_, most)), kernels.tile_rows));
+      std::min(tiles_, round_up(ceil_div(tiles_, ceil_div(tiles_, most)), kernels.winograd_rows));
+}
+
+int64_t WinogradConv::width() const {
+  return std::min<int64_t>(kernels_.winograd_panels, filter_.panels());
 }
 
 WinogradConv::Scratch WinogradConv::lay_out(float* memory) const {
-  const int64_t row = round_up(slice_depth_, kernels_.lanes);
-  Scratch scratch{.inputs = {nullptr, position_stride_for(block_tiles_ * row), row},
-                  .sums = {memory, position_stride_for(block_tiles_ * kPanel), kPanel},
-                  .weights = {nullptr, position_stride_for(slice_depth_ * kPanel), kPanel}};
-  if (memory == nullptr) return scratch;
-  scratch.inputs.data = memory + kWinogradPositions * scratch.sums.position_stride;
-  scratch.weights.data = scratch.inputs.data + ceil_div(filter_.inputs, slice_depth_) *
-                                                   kWinogradPositions *
-                                                   scratch.inputs.position_stride;
-  scratch.upcoming = reinterpret_cast<const float**>(
-      scratch.weights.data + kWinogradPositions * scratch.weights.position_stride);
+  const int64_t panel = block_tiles_ * kPanel;
+  const int64_t weights = position_stride_for(slice_depth_ * kPanel);
+  Scratch scratch{
+      .inputs = {nullptr, position_stride_for(panel * ceil_div(slice_depth_, kPanel)), panel},
+      .sums = {nullptr, position_stride_for(panel * width()), panel},
+      .weights = {nullptr, weights, kWinogradSpan * weights}};
+  const auto take = [&](int64_t floats) {
+    return offset_or_null(memory, std::exchange(scratch.floats, scratch.floats + floats));
+  };
+  scratch.sums.data = take(kWinogradPositions * scratch.sums.position_stride);
+  // With one position more, at which prefetching points.
+  scratch.inputs.data = take((slices() * kWinogradPositions + 1) * scratch.inputs.position_stride);
+  scratch.weights.data = take(expanded_ ? 0 : width() * scratch.weights.panel_stride);
+  scratch.upcoming = reinterpret_cast<const float**>(take(0));
   return scratch;
 }
 
 int64_t WinogradConv::most_upcoming() const {
-  if (!expanded_) return filter_.taps * slice_depth_;
+  if (!expanded_) return filter_.taps * slice_depth_ * width();
   return block_tiles_ * kWinogradTile * kWinogradTile *
          (ceil_div(filter_.inputs, kLineFloats) + 2 * filter_.panels());
 }
@@ -203,7 +213,7 @@ int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
     if (data.residual == nullptr || data.residual == data.output) return;
     add(data.residual + row.residual[y] + column.residual[x], filter_.outputs);
   });
-  std::fill_n(next, list_slack(slice_depth_), data.weights);
+  std::fill_n(next, list_slack(), data.weights);
   return next - lines;
 }
 
@@ -212,24 +222,21 @@ int64_t WinogradConv::list_weight_lines(const float* packed, int64_t panel, int6
   const bool halves = filter_.storage != Filter::Storage::kFloats;
   const int64_t row = halves ? kPanel / 2 : kPanel;  // in floats
   if (halves) packed = reinterpret_cast<const float*>(filter_.halves(packed).values);
-  const float* compact = packed + (panel * filter_.depth() + first) * row;
   const int64_t length = std::min(slice_depth_, filter_.inputs - first) * row;
+  const int64_t runs = std::min(width(), filter_.panels() - panel) * filter_.taps;
+  const float* compact = packed + (panel * filter_.depth() + first) * row;
   const float** next = lines;
-  for (int64_t tap = 0; tap < filter_.taps; ++tap) {
+  for (int64_t run = 0; run < runs; ++run) {
     for (int64_t i = 0; i < length; i += kLineFloats)
-      *next++ = compact + tap * filter_.inputs * row + i;
+      *next++ = compact + run * filter_.inputs * row + i;
   }
-  std::fill_n(next, list_slack(slice_depth_), compact);
+  std::fill_n(next, list_slack(), compact);
   return next - lines;
 }
 
 size_t WinogradConv::scratch_bytes() const {
-  const Scratch strides = lay_out(nullptr);
-  // The weights follow the inputs even where they are unused: prefetching points past their end.
-  return sizeof(float) * kWinogradPositions *
-             (ceil_div(filter_.inputs, slice_depth_) * strides.inputs.position_stride +
-              strides.sums.position_stride + strides.weights.position_stride) +
-         sizeof(float*) * (most_upcoming() + list_slack(slice_depth_));
+  return sizeof(float) * lay_out(nullptr).floats +
+         sizeof(float*) * (most_upcoming() + list_slack());
 }
 
 WinogradTiles WinogradConv::block_of_tiles(int64_t block) const {
@@ -239,21 +246,21 @@ WinogradTiles WinogradConv::block_of_tiles(int64_t block) const {
 }
 
 void WinogradConv::run(const ConvData& data, const Team& team) const {
-  const int64_t panels = filter_.panels();
+  const int64_t columns = ceil_div(filter_.panels(), width());
   // The block whose inputs each thread's scratch holds. Threads that share a block each transform
   // it for themselves, which is cheaper than waiting for one another.
   Held held[limits::kThreads];
-  const int64_t tasks = ceil_div(tiles_, block_tiles_) * panels;
+  const int64_t tasks = ceil_div(tiles_, block_tiles_) * columns;
   team.for_ranges(tasks, cycles_, [&](int64_t begin, int64_t end, int thread) {
     const Scratch scratch = lay_out(team.scratch<float>(thread));
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t block = task / panels;
+      const int64_t block = task / columns;
       const WinogradTiles tiles = block_of_tiles(block);
       if (held[thread].block != block) {
         transform_block(data, tiles, scratch);
         held[thread] = {block, expanded_ ? list_block_lines(data, block + 1, scratch.upcoming) : 0};
       }
-      run_panel(data, tiles, task % panels, scratch, held[thread].upcoming_count);
+      run_panels(data, tiles, task % columns * width(), scratch, held[thread].upcoming_count);
     }
   });
 }
@@ -268,35 +275,53 @@ void WinogradConv::transform_block(const ConvData& data, const WinogradTiles& ti
   }
 }
 
-void WinogradConv::run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
-                             const Scratch& scratch, int64_t upcoming_count) const {
+// Transforms a slice of the weights a row of positions at a time, and fetches the next meanwhile.
+void WinogradConv::multiply_compact(const float* packed, int64_t panel, int64_t first,
+                                    WinogradProduct product, const float** lines) const {
+  const int64_t end = std::min(panel + width(), filter_.panels());
+  const int64_t next = first + slice_depth_ < filter_.inputs ? first + slice_depth_ : 0;
+  const int64_t count =
+      list_weight_lines(packed, next > 0 ? panel : end % filter_.panels(), next, lines);
+  for (int row = 0; row < kWinogradSpan; ++row) {
+    WinogradMatrices target = product.weights;
+    for (int64_t each = panel; each < end; ++each, target.data += target.panel_stride)
+      transform_slice(kernels_, filter_, packed, each, first, row, product.depth, target);
+    product.upcoming = lines + count * row / kWinogradSpan;
+    product.upcoming_count = lines + count * (row + 1) / kWinogradSpan - product.upcoming;
+    kernels_.winograd_product(product);
+    product.inputs.data += kWinogradSpan * product.inputs.position_stride;
+    product.sums.data += kWinogradSpan * product.sums.position_stride;
+  }
+}
+
+void WinogradConv::run_panels(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
+                              const Scratch& scratch, int64_t upcoming_count) const {
   const int64_t channel = panel * kPanel;
+  const int64_t end = std::min(panel + width(), filter_.panels());
   WinogradProduct product{.inputs = scratch.inputs,
                           .weights = scratch.weights,
                           .sums = scratch.sums,
+                          .positions = expanded_ ? kWinogradPositions : kWinogradSpan,
                           .tiles = tiles.count,
-                          .channels = std::min<int64_t>(kPanel, filter_.outputs - channel),
+                          .channels = std::min(end * kPanel, filter_.outputs) - channel,
                           .upcoming = scratch.upcoming};
-  const int64_t slices = ceil_div(filter_.inputs, slice_depth_);
   const auto share = [&](int64_t slice) {
-    return upcoming_count * (panel * slices + slice) / (filter_.panels() * slices);
+    return upcoming_count * (panel * slices() + slice * (end - panel)) /
+           (filter_.panels() * slices());
   };
   for (int64_t first = 0; first < filter_.inputs; first += slice_depth_) {
     product.depth = std::min(slice_depth_, filter_.inputs - first);
     product.accumulate = first > 0;
     if (expanded_) {
-      const int64_t offset = (panel * filter_.inputs + first) * kWinogradPositions * kPanel;
-      product.weights = {const_cast<float*>(data.weights) + offset, product.depth * kPanel, kPanel};
+      constexpr int64_t kRow = int64_t{kWinogradPositions} * kPanel;
+      product.weights = {const_cast<float*>(data.weights) + (panel * filter_.inputs + first) * kRow,
+                         product.depth * kPanel, filter_.inputs * kRow};
       product.upcoming = scratch.upcoming + share(first / slice_depth_);
       product.upcoming_count = share(first / slice_depth_ + 1) - share(first / slice_depth_);
+      kernels_.winograd_product(product);
     } else {
-      transform_slice(kernels_, filter_, data.weights, panel, first, product.depth,
-                      scratch.weights);
-      const int64_t next = first + slice_depth_ < filter_.inputs ? first + slice_depth_ : 0;
-      product.upcoming_count = list_weight_lines(
-          data.weights, next > 0 ? panel : (panel + 1) % filter_.panels(), next, scratch.upcoming);
+      multiply_compact(data.weights, panel, first, product, scratch.upcoming);
     }
-    kernels_.winograd_product(product);
     product.inputs.data += kWinogradPositions * product.inputs.position_stride;
   }
   kernels_.winograd_output(tiles, {.sums = scratch.sums,

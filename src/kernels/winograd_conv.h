@@ -44,6 +44,7 @@ class WinogradConv {
     WinogradMatrices sums;
     WinogradMatrices weights;
     const float** upcoming;  // cache lines to prefetch
+    int64_t floats;          // before those
   };
 
   // What a thread's scratch holds between tasks.
@@ -52,6 +53,11 @@ class WinogradConv {
     int64_t upcoming_count = 0;
   };
 
+  // The panels in a task.
+  int64_t width() const;
+  int64_t slices() const { return ceil_div(filter_.inputs, slice_depth_); }
+  // Entries past the end of a list of upcoming lines; see WinogradProduct.
+  int64_t list_slack() const { return slice_depth_ * width() / 4; }
   Scratch lay_out(float* memory) const;
   int64_t most_upcoming() const;
   int64_t list_block_lines(const ConvData& data, int64_t block, const float** lines) const;
@@ -60,8 +66,10 @@ class WinogradConv {
   WinogradTiles block_of_tiles(int64_t block) const;
   void transform_block(const ConvData& data, const WinogradTiles& tiles,
                        const Scratch& scratch) const;
-  void run_panel(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
-                 const Scratch& scratch, int64_t upcoming_count) const;
+  void multiply_compact(const float* packed, int64_t panel, int64_t first, WinogradProduct product,
+                        const float** lines) const;
+  void run_panels(const ConvData& data, const WinogradTiles& tiles, int64_t panel,
+                  const Scratch& scratch, int64_t upcoming_count) const;
 
   const KernelSet& kernels_;
   Filter filter_;

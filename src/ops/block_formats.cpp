@@ -9,14 +9,14 @@
 namespace rush::ops {
 namespace {
 
-using Bytes = const uint8_t*;
+using BytePointer = const uint8_t*;
 
-float half_at(Bytes at) { return decode_float16(static_cast<uint16_t>(at[0] | at[1] << 8U)); }
+float half_at(BytePointer at) { return decode_float16(static_cast<uint16_t>(at[0] | at[1] << 8U)); }
 
 // Fields of `bits` bits, in runs of `run` bytes: first the lowest field of each byte of a run, then
 // the next of each, and so on.
 struct Fields {
-  Bytes data;
+  BytePointer data;
   int bits;
   int run;
 
@@ -34,31 +34,33 @@ void fill(float* values, int count, const Function& value_of) {
 
 float scaled(float scale, int code) { return scale * static_cast<float>(code); }
 
-int five_bits(Bytes high, int i) { return Fields{high + 4, 4, 16}[i] | Fields{high, 1, 1}[i] << 4; }
+int five_bits(BytePointer high, int i) {
+  return Fields{high + 4, 4, 16}[i] | Fields{high, 1, 1}[i] << 4;
+}
 
-void q4_0(Bytes in, float* out) {
+void q4_0(BytePointer in, float* out) {
   fill(out, 32, [&](int i) { return scaled(half_at(in), Fields{in + 2, 4, 16}[i] - 8); });
 }
 
-void q4_1(Bytes in, float* out) {
+void q4_1(BytePointer in, float* out) {
   fill(out, 32,
        [&](int i) { return scaled(half_at(in), Fields{in + 4, 4, 16}[i]) + half_at(in + 2); });
 }
 
-void q5_0(Bytes in, float* out) {
+void q5_0(BytePointer in, float* out) {
   fill(out, 32, [&](int i) { return scaled(half_at(in), five_bits(in + 2, i) - 16); });
 }
 
-void q5_1(Bytes in, float* out) {
+void q5_1(BytePointer in, float* out) {
   fill(out, 32, [&](int i) { return scaled(half_at(in), five_bits(in + 4, i)) + half_at(in + 2); });
 }
 
 template <int FirstCode>
-void q8(Bytes in, float* out) {
+void q8(BytePointer in, float* out) {
   fill(out, 32, [&](int i) { return scaled(half_at(in), static_cast<int8_t>(in[FirstCode + i])); });
 }
 
-void q2_k(Bytes in, float* out) {
+void q2_k(BytePointer in, float* out) {
   fill(out, 256, [&](int i) {
     const int scales = in[i / 16];
     return scaled(scaled(half_at(in + 80), scales & 15), Fields{in + 16, 2, 32}[i]) -
@@ -66,7 +68,7 @@ void q2_k(Bytes in, float* out) {
   });
 }
 
-void q3_k(Bytes in, float* out) {
+void q3_k(BytePointer in, float* out) {
   fill(out, 256, [&](int i) {
     const int scale = Fields{in + 96, 4, 8}[i / 16] | Fields{in + 104, 2, 4}[i / 16] << 4;
     const int code = Fields{in + 32, 2, 32}[i] | Fields{in, 1, 32}[i] << 2;
@@ -75,7 +77,7 @@ void q3_k(Bytes in, float* out) {
 }
 
 // Twelve bytes hold a scale and a minimum of six bits for each 32 elements.
-float with_scale_and_minimum(Bytes in, int i, int code) {
+float with_scale_and_minimum(BytePointer in, int i, int code) {
   const int part = i / 32;
   const auto six_bits = [&](int which) {
     const int own = in[4 + 4 * which + part % 4];
@@ -84,25 +86,25 @@ float with_scale_and_minimum(Bytes in, int i, int code) {
   return scaled(scaled(half_at(in), six_bits(0)), code) - scaled(half_at(in + 2), six_bits(1));
 }
 
-void q4_k(Bytes in, float* out) {
+void q4_k(BytePointer in, float* out) {
   fill(out, 256, [&](int i) { return with_scale_and_minimum(in, i, Fields{in + 16, 4, 32}[i]); });
 }
 
-void q5_k(Bytes in, float* out) {
+void q5_k(BytePointer in, float* out) {
   fill(out, 256, [&](int i) {
     return with_scale_and_minimum(in, i,
                                   Fields{in + 48, 4, 32}[i] | Fields{in + 16, 1, 32}[i] << 4);
   });
 }
 
-void q6_k(Bytes in, float* out) {
+void q6_k(BytePointer in, float* out) {
   fill(out, 256, [&](int i) {
     const int code = Fields{in, 4, 64}[i] | Fields{in + 128, 2, 32}[i] << 4;
     return scaled(scaled(half_at(in + 208), static_cast<int8_t>(in[192 + i / 16])), code - 32);
   });
 }
 
-void q8_k(Bytes in, float* out) {
+void q8_k(BytePointer in, float* out) {
   float scale = 0;
   std::memcpy(&scale, in, sizeof scale);
   fill(out, 256, [&](int i) { return scaled(scale, static_cast<int8_t>(in[4 + i])); });
@@ -111,12 +113,12 @@ void q8_k(Bytes in, float* out) {
 constexpr int kUnevenLevels[] = {-127, -104, -83, -65, -49, -35, -22, -10,
                                  1,    13,   25,  38,  53,  69,  89,  113};
 
-void iq4_nl(Bytes in, float* out) {
+void iq4_nl(BytePointer in, float* out) {
   fill(out, 32,
        [&](int i) { return scaled(half_at(in), kUnevenLevels[Fields{in + 2, 4, 16}[i]]); });
 }
 
-void iq4_xs(Bytes in, float* out) {
+void iq4_xs(BytePointer in, float* out) {
   fill(out, 256, [&](int i) {
     const int scale = Fields{in + 4, 4, 1}[i / 32] | Fields{in + 2, 2, 1}[i / 32] << 4;
     return scaled(scaled(half_at(in), scale - 32), kUnevenLevels[Fields{in + 8, 4, 16}[i]]);
@@ -124,7 +126,7 @@ void iq4_xs(Bytes in, float* out) {
 }
 
 // A byte is a fraction of 256, whose leading digits in base 3 are the codes.
-void tq1_0(Bytes in, float* out) {
+void tq1_0(BytePointer in, float* out) {
   struct Run {
     int bytes;
     int digits;
@@ -138,20 +140,20 @@ void tq1_0(Bytes in, float* out) {
   }
 }
 
-void tq2_0(Bytes in, float* out) {
+void tq2_0(BytePointer in, float* out) {
   fill(out, 256, [&](int i) { return scaled(half_at(in + 64), Fields{in, 2, 32}[i] - 1); });
 }
 
 // Twice the values of float4, so the scales are halved.
 constexpr int kFloat4Levels[] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
 
-void mxfp4(Bytes in, float* out) {
+void mxfp4(BytePointer in, float* out) {
   const float scale = std::ldexp(1.F, in[0] - 128);
   fill(out, 32, [&](int i) { return scaled(scale, kFloat4Levels[Fields{in + 1, 4, 16}[i]]); });
 }
 
 // The scales are e4m3 without the sign. Its NaN stands for 0, unless the unused bit is set.
-void nvfp4(Bytes in, float* out) {
+void nvfp4(BytePointer in, float* out) {
   fill(out, 64, [&](int i) {
     const int code = in[i / 16];
     const int binade = std::max((code >> 3 & 15) - 1, 0);
@@ -160,11 +162,11 @@ void nvfp4(Bytes in, float* out) {
   });
 }
 
-void q1_0(Bytes in, float* out) {
+void q1_0(BytePointer in, float* out) {
   fill(out, 128, [&](int i) { return scaled(half_at(in), 2 * Fields{in + 2, 1, 1}[i] - 1); });
 }
 
-void q2_0(Bytes in, float* out) {
+void q2_0(BytePointer in, float* out) {
   fill(out, 64, [&](int i) { return scaled(half_at(in), Fields{in + 2, 2, 1}[i] - 1); });
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <tuple>
 #include <utility>
 
 #include "base/memory.h"
@@ -176,11 +175,6 @@ bool BlockSource::is_packable() const {
 }
 
 struct BlockRecipe {
-  auto key() const {
-    return std::tie(layout.channels, layout.depth, layout.block, layout.half_scales, layout.zeros,
-                    layout.uniform_zero, code_dtype, packed_bits);
-  }
-
   BlockLayout layout;
   DType code_dtype;
   int packed_bits;
@@ -194,11 +188,13 @@ struct BlockWeights::Form final : PackedForm {
     elements.strides = {1};
   }
 
-  bool same_recipe(const PackedForm& other) const override {
-    const auto* form = dynamic_cast<const Form*>(&other);
-    return form != nullptr && form->recipe.key() == recipe.key() &&
-           std::memcmp(form->parameters.get(), parameters.get(), parameter_bytes()) == 0;
+  Digest recipe_digest() const override {
+    const BlockLayout& layout = recipe.layout;
+    return Digest::of("blocks", layout.channels, layout.depth, layout.block, layout.half_scales,
+                      layout.zeros, layout.uniform_zero, recipe.code_dtype, recipe.packed_bits,
+                      Digest::of_bytes({parameters.get(), parameter_bytes()}));
   }
+  void filled() override { parameters = elements.memory; }
   size_t parameter_bytes() const {
     return static_cast<size_t>(BlockSizes(recipe.layout).parameters());
   }
@@ -224,7 +220,6 @@ void BlockWeights::pack(const Tensor& codes, PackedForm& form) const {
   auto& target = static_cast<Form&>(form);
   std::byte* const elements = target.elements.data();
   std::memcpy(elements, target.parameters.get(), target.parameter_bytes());
-  target.parameters = target.elements.memory;
   kernels::pack_block_codes(layout(), code_grid(codes, target.recipe.packed_bits),
                             reinterpret_cast<uint32_t*>(elements + target.parameter_bytes()));
 }

@@ -52,7 +52,7 @@ void emit_code_average(StepBuilder& builder, const IntegerAverage::Formats& form
     });
   };
   builder.emit({"int8-average", run, static_cast<uint64_t>(visits),
-                2 * terms * sizeof(float) + walk.scratch_bytes()});
+                2 * static_cast<size_t>(terms) * sizeof(float) + walk.scratch_bytes()});
 }
 
 }  // namespace

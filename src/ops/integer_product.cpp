@@ -139,7 +139,7 @@ Step batch_step(const kernels::IntegerConv& conv, const RunTimeWeights& weights,
     });
   };
   return {"int8-batched-gemm", run, static_cast<uint64_t>(count),
-          scratch_at + conv.scratch_bytes()};
+          static_cast<size_t>(scratch_at) + conv.scratch_bytes()};
 }
 
 }  // namespace
@@ -148,10 +148,9 @@ struct IntegerProduct::Packed final : PackedForm {
   Packed(TensorType weights, const CodeFilter& packing, const kernels::FilterStrides& dense)
       : source(std::move(weights)), filter(packing), axes(dense) {}
 
-  bool same_recipe(const PackedForm& other) const override {
-    const auto* same_kind = dynamic_cast<const Packed*>(&other);
-    return same_kind != nullptr && same_kind->source == source && same_kind->filter == filter &&
-           same_kind->axes == axes;
+  Digest recipe_digest() const override {
+    return Digest::of("codes", source.dtype, DimSpan(source.shape), filter.shape.digest(),
+                      filter.run, filter.sums_by_tap, axes);
   }
 
   TensorType source;

@@ -145,7 +145,7 @@ void LinearAttention::plan(StepBuilder& builder) const {
       .all_states = {keeps_states ? builder.output(2, Layout::row_major(5), {}).address : Address{},
                      heads, state_size}};
   builder.emit({"linear-attention", step, static_cast<uint64_t>(step.flops()),
-                state.shape[3] * sizeof(float)});
+                static_cast<size_t>(state.shape[3]) * sizeof(float)});
 }
 
 }  // namespace rush::ops

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/digest.h"
 #include "base/tensor.h"
 
 namespace rush::ops {
@@ -13,8 +14,10 @@ struct PackedForm {
   PackedForm& operator=(const PackedForm&) = delete;
   virtual ~PackedForm() = default;
 
-  // Whether the same source would give the other the same elements.
-  virtual bool same_recipe(const PackedForm& other) const = 0;
+  // Stands for all that decides the elements, beside the source.
+  virtual Digest recipe_digest() const = 0;
+  // Called once the elements are there, whether packed or from a cache.
+  virtual void filled() {}
 
   Tensor elements;
 };
@@ -33,7 +36,7 @@ class Packable {
   // A form whose elements have a type and a shape, but no memory yet. Null if such weights cannot
   // be packed at load; throws for ones that are invalid.
   virtual std::shared_ptr<PackedForm> prepare_packing(const Tensor& weights) = 0;
-  // Fills the elements of that form.
+  // Fills the elements of that form, on any thread. The weights may be borrowed: see base/loan.h.
   virtual void pack(const Tensor& weights, PackedForm& form) const = 0;
   // Takes that form, or an earlier one of the same recipe.
   virtual void adopt(std::shared_ptr<const PackedForm> form) = 0;

@@ -27,9 +27,9 @@ PackedWeights::PackedWeights(Recipe wanted, DType source, bool half_precision)
   elements = {{DType::kFloat32, {recipe.filter.words()}}, {1}};
 }
 
-bool PackedWeights::same_recipe(const PackedForm& other) const {
-  const auto* same_kind = dynamic_cast<const PackedWeights*>(&other);
-  return same_kind != nullptr && same_kind->recipe == recipe;
+Digest PackedWeights::recipe_digest() const {
+  return Digest::of("floats", DimSpan(recipe.source_shape), recipe.filter.digest(), recipe.axes,
+                    recipe.channel_scales);
 }
 
 void PackedWeights::fill(const Tensor& source, const kernels::FilterStrides& strides) {

@@ -17,14 +17,12 @@ struct PackedWeights final : PackedForm {
     // Those of a dense source, which tell its axes apart.
     kernels::FilterStrides axes;
     std::vector<float> channel_scales;
-
-    bool operator==(const Recipe&) const = default;
   };
 
   // Chooses the filter's storage, for a source of float32 or float16.
   PackedWeights(Recipe wanted, DType source, bool half_precision);
 
-  bool same_recipe(const PackedForm& other) const override;
+  Digest recipe_digest() const override;
   void fill(const Tensor& source, const kernels::FilterStrides& strides);
 
   Recipe recipe;

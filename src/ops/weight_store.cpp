@@ -13,22 +13,32 @@ constexpr size_t kMostForms = 4;
 }  // namespace
 
 std::shared_ptr<const PackedForm> WeightStore::find(const Tensor& source,
-                                                    const PackedForm& wanted) const {
+                                                    const Digest& recipe) const {
   const auto found = entries_.find(source.data());
   if (found == entries_.end()) return nullptr;
   for (const Entry& entry : found->second) {
-    if (!entry.source.expired() && entry.strides == source.strides &&
-        entry.packed->same_recipe(wanted)) {
+    if (!entry.source.expired() && entry.strides == source.strides && entry.recipe == recipe) {
       return entry.packed;
     }
   }
   return nullptr;
 }
 
-void WeightStore::add(const Tensor& source, std::shared_ptr<const PackedForm> packed) {
-  std::vector<Entry>& forms = entries_[source.data()];
+void WeightStore::add(const Tensor& source, const Digest& recipe,
+                      std::shared_ptr<const PackedForm> packed) {
+  insert(source.data(), {source.memory, source.strides, recipe, std::move(packed)});
+}
+
+void WeightStore::insert(const std::byte* address, Entry entry) {
+  std::vector<Entry>& forms = entries_[address];
   if (forms.size() == kMostForms) forms.pop_back();
-  forms.push_back({source.memory, source.strides, std::move(packed)});
+  forms.push_back(std::move(entry));
+}
+
+void WeightStore::take_over(WeightStore& other) {
+  for (auto& [address, forms] : other.entries_) {
+    for (Entry& entry : forms) insert(address, std::move(entry));
+  }
 }
 
 void WeightStore::forget_lost_sources() {

@@ -5,7 +5,10 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/digest.h"
 #include "base/tensor.h"
+#include "base/thread_pool.h"
+#include "ops/weight_cache.h"
 
 namespace rush::ops {
 
@@ -15,20 +18,27 @@ struct PackedForm;
 // Hold its mutex while using it.
 class WeightStore {
  public:
-  // Null unless the same elements were packed as `wanted` is to be.
-  std::shared_ptr<const PackedForm> find(const Tensor& source, const PackedForm& wanted) const;
-  void add(const Tensor& source, std::shared_ptr<const PackedForm> packed);
+  // Null unless the same elements were packed by that recipe.
+  std::shared_ptr<const PackedForm> find(const Tensor& source, const Digest& recipe) const;
+  void add(const Tensor& source, const Digest& recipe, std::shared_ptr<const PackedForm> packed);
+  void take_over(WeightStore& other);
   void forget_lost_sources();
   size_t bytes() const;
 
   std::mutex mutex;
+  // Either may be null.
+  ThreadPool* pool = nullptr;
+  std::unique_ptr<WeightCache> cache;
 
  private:
   struct Entry {
     std::weak_ptr<std::byte> source;
     Dims strides;
+    Digest recipe;
     std::shared_ptr<const PackedForm> packed;
   };
+
+  void insert(const std::byte* address, Entry entry);
 
   std::unordered_map<const std::byte*, std::vector<Entry>> entries_;
 };

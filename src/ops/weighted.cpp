@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/loan.h"
 #include "ops/product_steps.h"
 
 namespace rush::ops {
@@ -21,7 +22,7 @@ std::shared_ptr<PackedForm> Weighted::prepare_packing(const Tensor& weights) {
 }
 
 void Weighted::pack(const Tensor& weights, PackedForm& form) const {
-  const Tensor source = weights.rank() > 2 && !weights.dense() ? weights.clone() : weights;
+  const Tensor source = weights.rank() > 2 && !weights.dense() ? owned(weights).clone() : weights;
   static_cast<PackedWeights&>(form).fill(source, describe(source.shape, source.strides).strides);
 }
 

@@ -63,12 +63,12 @@ void size_transposed(const Window& window, size_t index, WindowAxis& axis) {
   axis.output = full - axis.pad_begin - axis.pad_end;
 }
 
+}  // namespace
+
 Dims without_channels(Dims strides) {
   if (!strides.empty()) strides.erase(strides.begin() + 1);
   return strides;
 }
-
-}  // namespace
 
 std::vector<WindowAxis> Window::resolve(const Dims& input, DimSpan kernel) const {
   const size_t rank = kernel.size();

@@ -34,6 +34,8 @@ struct Window {
                                    const Dims& residual_strides) const;
 };
 
+// Strides as a kernels::WindowGeometry has them. None stay none.
+Dims without_channels(Dims strides);
 // [batch, channels, each axis's outputs...]
 Dims output_shape(const std::vector<kernels::WindowAxis>& axes, int64_t channels);
 

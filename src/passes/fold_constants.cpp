@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/loan.h"
 #include "ops/evaluate.h"
+#include "ops/views.h"
 #include "passes/narrow_weights.h"
 #include "passes/passes.h"
 
@@ -13,6 +15,11 @@ bool fold(const Node& node, Graph& graph, const ops::Cpu& cpu) {
   for (const ValueId input : node.inputs) {
     inputs.push_back(graph.constant(input));
     if (input != kAbsent && inputs.back() == nullptr) return false;
+  }
+  // A transposition reads no elements, and may go on borrowing them.
+  for (const ValueId input : node.inputs) {
+    if (input != kAbsent && node.as<ops::Transpose>() == nullptr)
+      graph.values[input].constant = owned(*graph.constant(input));
   }
   std::vector<Tensor> results = ops::evaluate(ops::op_of(node), inputs, cpu);
   for (size_t i = 0; i < results.size(); ++i) {

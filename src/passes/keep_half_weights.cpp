@@ -64,13 +64,8 @@ class HalfWeightKeeper {
 
   // The weights of a matrix product that are a transposed view of the table, if there are any.
   ValueId tied_matrix(const Tensor& table) const {
-    if (table.rank() != 2 || table.shape[0] <= kernels::kMostThinChannels || table.count() == 0)
-      return kAbsent;
     const auto found = std::ranges::find_if(matrices_, [&](ValueId value) {
-      const Tensor& matrix = *graph_.constant(value);
-      return matrix.data() == table.data() &&
-             matrix.shape == Dims{table.shape[1], table.shape[0]} &&
-             matrix.strides == Dims{table.strides[1], table.strides[0]};
+      return ops::GatherColumns::are_tied(table, *graph_.constant(value));
     });
     return found != matrices_.end() ? *found : kAbsent;
   }
@@ -92,7 +87,8 @@ class HalfWeightKeeper {
     const bool takes_rows = table != nullptr && !folds && (gather.axis == 0 || gather.axis == -2);
     if (const ValueId matrix = takes_rows ? tied_matrix(*table) : kAbsent; matrix != kAbsent) {
       node.inputs = {node.inputs[1], matrix};
-      node.operation = std::make_unique<ops::GatherColumns>(gather.negatives, half_precision_);
+      node.operation =
+          std::make_unique<ops::GatherColumns>(DType::kFloat16, gather.negatives, half_precision_);
     }
     if (widening.operation != nullptr) block.nodes.push_back(std::move(widening));
   }

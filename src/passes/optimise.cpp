@@ -24,11 +24,13 @@ size_t optimise(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store) {
     fuse_block_biases(graph);
     fuse_padding(graph);
     fuse_epilogues(graph);
+    if (!cpu.half_precision) share_tied_tables(graph);
   }
   remove_dead_nodes(graph);
   if (cpu.half_precision) multiply_in_halves(graph);
-  size_t bytes = pack_weights(graph, store);
+  size_t bytes = pack_weights(graph, cpu, store);
   if (cpu.half_precision) store_clamped_results_as_halves(graph);
+  if (!cpu.half_precision && !cpu.plain) chain_convolutions(graph);
   for (const ValueInfo& value : graph.values) {
     if (value.constant) bytes += value.constant->bytes();
   }

@@ -48,8 +48,12 @@ void keep_half_weights(Graph& graph, const ops::Cpu& cpu);
 // two layers as float16 if a clamp keeps it in range.
 void multiply_in_halves(Graph& graph);
 void store_clamped_results_as_halves(Graph& graph);
-// Returns the bytes of those that the store did not yet have.
-size_t pack_weights(Graph& graph, ops::WeightStore& store);
+// Reads a float32 embedding from the packed weights of the product that it is tied to.
+void share_tied_tables(Graph& graph);
+// Also ends every loan. Returns the bytes of the packed weights that the store did not yet have.
+size_t pack_weights(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store);
+// Of packed float32 convolutions, so that what passes between them can stay in cache.
+void chain_convolutions(Graph& graph);
 
 // All of the above in order. A plain model gets only those that change no arithmetic, and
 // fuse_quantized, which decides how it rounds. Returns the bytes that the weights then take.

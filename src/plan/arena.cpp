@@ -65,7 +65,7 @@ ArenaLayout place_largest_first(std::span<const Lifetime> blocks,
       offset = std::max(offset, end);
     }
     layout.offsets[block] = offset;
-    ends[block] = offset + bytes;
+    ends[block] = end_of(offset, bytes);
     layout.bytes = std::max(layout.bytes, ends[block]);
   }
   return layout;
@@ -76,7 +76,7 @@ class Gaps {
  public:
   size_t take(size_t bytes) {
     const auto fitting = by_size_.lower_bound({bytes, 0});
-    if (fitting == by_size_.end()) return std::exchange(top_, top_ + bytes);
+    if (fitting == by_size_.end()) return std::exchange(top_, end_of(top_, bytes));
     const auto [size, offset] = *fitting;
     remove(by_offset_.find(offset));
     if (size > bytes) add(offset + bytes, size - bytes);

@@ -36,6 +36,9 @@ Engine::Engine(const ModelOptions& options)
       pool(cpu.threads) {
   cpu.half_precision =
       options.half_precision && !options.plain && cpu.kernels.halves->arithmetic != nullptr;
+  weights.pool = &pool;
+  if (!options.cache.folder.empty())
+    weights.cache = std::make_unique<ops::WeightCache>(options.cache);
 }
 
 }  // namespace rush

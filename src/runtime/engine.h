@@ -12,9 +12,10 @@ struct ModelOptions {
   std::string name = "model";  // for messages
   int threads = 0;             // 0 chooses
   bool plain = false;
-  std::string instruction_set;  // empty takes the best
-  uint64_t seed = 0;            // for random operators; 0 takes a new one
-  bool half_precision = false;  // where the processor has it, and unless the model is plain
+  std::string instruction_set;      // empty takes the best
+  uint64_t seed = 0;                // for random operators; 0 takes a new one
+  bool half_precision = false;      // where the processor has it, and unless the model is plain
+  ops::WeightCache::Options cache;  // none without a folder
 };
 
 // What all the graphs of one loaded model share. An ONNX file has one graph; a PyTorch file has one

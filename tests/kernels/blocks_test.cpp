@@ -158,14 +158,16 @@ Tensor block_product_on(const kernels::KernelSet& kernels, const BlockProblem& p
   Random random(0);
   const int64_t rows = problem.input.shape[0];
   Tensor output = random.tensor({rows, problem.weights.layout.channels}, Dims{0, 1}, 1);
-  const BlockProduct product(
-      kernels, problem.method,
-      {.weights = {problem.weights.layout},
-       .rows = rows,
-       .input_stride = problem.input.strides[0],
-       .residual_stride = problem.residual ? problem.residual->strides[0] : 0,
-       .output_stride = output.strides[0],
-       .epilogue = problem.epilogue});
+  const auto stride = [](const Tensor& matrix) {
+    return static_cast<ptrdiff_t>(matrix.strides[0]);
+  };
+  const BlockProduct product(kernels, problem.method,
+                             {.weights = {problem.weights.layout},
+                              .rows = rows,
+                              .input_stride = stride(problem.input),
+                              .residual_stride = problem.residual ? stride(*problem.residual) : 0,
+                              .output_stride = stride(output),
+                              .epilogue = problem.epilogue});
   const Tensor prepared = random.tensor({product.prepared_floats()});
   const Tensor scratch =
       random.tensor({static_cast<int64_t>(product.scratch_bytes()) / 4 * threads});

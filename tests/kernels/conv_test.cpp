@@ -74,6 +74,65 @@ TEST_P(ConvKernel, WeightsLargerThanTheCacheMatchTheDefinition) {
   EXPECT_TRUE(is_close(compute(problem, Algorithm::kDirect, 2), naive_conv(problem)));
 }
 
+TEST_P(ConvKernel, RegisterTilesOfEveryShapeMatchTheDefinition) {
+  Random random(1);
+  for (int64_t outputs = 11; outputs < 100; outputs += random.among({5, 16})) {
+    for (int64_t pixels = 1; pixels < 18; ++pixels) {
+      Problem problem{.window = {.strides = {1}, .dilations = {1}, .pads = {0, 0}},
+                      .kernel = {1},
+                      .filter = {1, outputs, 21},
+                      .input = convolution::pixels(random, {1, 21, pixels}),
+                      .weights = random.tensor({1, outputs, 21, 1}),
+                      .bias = random.tensor({outputs}),
+                      .output_shape = {1, outputs, pixels}};
+      ASSERT_TRUE(is_close(compute(problem, Algorithm::kDirect, 1), naive_conv(problem)))
+          << outputs << " outputs, " << pixels << " pixels";
+    }
+  }
+}
+
+// How deep that is depends on the cache, which must not show in the result.
+TEST_P(ConvKernel, TakingADeepFilterInStretchesChangesNoBit) {
+  constexpr int64_t kRows = 19;
+  constexpr int64_t kOutputs = 70;
+  constexpr int64_t kTapLength = 7;
+  constexpr int64_t kTaps = 40;
+  Random random(1);
+  const Filter filter{1, kOutputs, kTapLength, kTaps};
+  const Tensor input = random.tensor({kRows, filter.depth()});
+  const Tensor weights = packed<float>(filter, random.tensor({kOutputs, filter.depth()}));
+  const Tensor bias = random.tensor({kOutputs});
+  std::vector<kernels::Tap> taps;
+  for (ptrdiff_t k = 0; k < filter.depth(); k += 2 * kTapLength) taps.push_back({k, k, kTapLength});
+  taps.back().length += kTapLength;
+  std::vector<ptrdiff_t> rows;
+  std::vector<ptrdiff_t> places;
+  for (ptrdiff_t row = 0; row < kRows; ++row) {
+    rows.push_back(row * filter.depth());
+    places.push_back(row * kOutputs);
+  }
+  const auto multiply = [&](int64_t stretch) {
+    const Tensor sums = Random(2).tensor({kRows, kOutputs});
+    kernel_set().gemm({.input = input.data<float>(),
+                       .weights = weights.data<float>(),
+                       .bias = bias.data<float>(),
+                       .residual = sums.data<float>(),
+                       .output = sums.data<float>(),
+                       .input_offsets = rows.data(),
+                       .residual_offsets = places.data(),
+                       .output_offsets = places.data(),
+                       .pixels = kRows,
+                       .taps = taps.data(),
+                       .tap_count = std::ssize(taps),
+                       .channels = kOutputs,
+                       .depth = filter.depth(),
+                       .stretch = stretch});
+    return sums;
+  };
+  for (const int64_t stretch : {1, 30, 100, 279})
+    EXPECT_TRUE(is_identical(multiply(stretch), multiply(0))) << stretch;
+}
+
 TEST_P(ConvKernel, WinogradMatchesTheDefinition) {
   for (uint32_t seed = 0; seed < 40; ++seed) {
     SCOPED_TRACE(seed);
@@ -92,7 +151,7 @@ TEST_P(ConvKernel, WinogradSpansSeveralBlocksAndSlices) {
 }
 
 TEST(Dispatch, OffersTheVectorKernelsOfThisProcessorFirst) {
-#if defined(__aarch64__)
+#if defined(__ARM_NEON)
   EXPECT_TRUE(std::string_view(kernels::find_kernel_set("").name).starts_with("neon"));
 #elif defined(__x86_64__)
   const std::string_view best = kernels::find_kernel_set("").name;

@@ -1,5 +1,6 @@
 // Each rewrite must give the eager values, and must happen exactly where it may.
 
+#include "ops/gather.h"
 #include "ops/matmul.h"
 #include "ops/movement.h"
 #include "ops/normalize.h"
@@ -52,6 +53,49 @@ TEST_F(Passes, ABatchNormFoldsIntoAGroupedTransposedConvolution) {
   const ValueId y = net_.add<ops::Conv>({x_, numbers({8, 4, 2, 2})},
                                         ops::Window{.strides = {2, 2}, .transposed = true}, 2);
   EXPECT_EQ(kernels_for({batch_norm(y)}), "thin");
+}
+
+TEST_F(Passes, AnEmbeddingThatIsTiedToAProductIsHeldOnce) {
+  const Tensor table = random_.tensor({48, 20});
+  const Tensor head{{table.dtype, {20, 48}}, {1, 20}, table.memory};
+  const ValueId ids = net_.input(Tensor::list(Dims{47, 0, -3}));
+  const ValueId rows = net_.add<ops::Gather>({net_.constant(table), ids}, 0);
+  const auto session = net_.check({rows, net_.add<ops::MatMul>({rows, net_.constant(head)})});
+  EXPECT_EQ(session->model().weight_bytes(), table.bytes());
+}
+
+// Its middle is larger than any cache that counts.
+class InvertedResidual : public Passes {
+ protected:
+  static constexpr int64_t kWide = 128;
+
+  ValueId widened(ValueId x) { return relu(net_, conv(net_, random_, x, {kWide})); }
+  ValueId filtered(ValueId x) { return relu(net_, conv(net_, random_, x, {kWide, 3, kWide})); }
+
+  ValueId large_ = image(net_, random_, {1, 8, 64, 64});
+};
+
+TEST_F(InvertedResidual, IsOneChain) {
+  const ValueId x = pointwise(large_);
+  EXPECT_EQ(kernels_for({relu(net_, binary(net_, x, pointwise(filtered(widened(x)))))}),
+            "gemm chain");
+}
+
+TEST_F(InvertedResidual, StaysApartWhereItFitsTheCache) {
+  EXPECT_EQ(kernels_for({pointwise(filtered(widened(x_)))}), "gemm depthwise gemm");
+}
+
+TEST_F(InvertedResidual, StaysApartWhereItsAdditionBroadcasts) {
+  const ValueId row = net_.input(random_.tensor({64}));
+  EXPECT_EQ(kernels_for({binary(net_, row, pointwise(filtered(widened(large_))))}),
+            "gemm depthwise gemm arithmetic");
+}
+
+TEST_F(InvertedResidual, IsCutWhereAValueHasAnotherReader) {
+  const ValueId wide = widened(large_);
+  const ValueId middle = filtered(widened(large_));
+  EXPECT_EQ(kernels_for({wide, pointwise(filtered(wide)), middle, pointwise(middle)}),
+            "gemm chain chain gemm");
 }
 
 TEST_F(Passes, ABatchNormAfterAnActivationStaysApart) {

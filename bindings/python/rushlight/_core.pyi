@@ -104,6 +104,8 @@ class ModelOptions:
         read_weights: Callable[[str, int, int], memoryview] | None,
         seed: int,
         precision: bytes,
+        cache_folder: bytes,
+        cache_key: bytes,
     ) -> None: ...
 
 class Model:

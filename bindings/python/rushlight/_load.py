@@ -37,6 +37,8 @@ def load(
     weights: Weights | None = None,
     seed: int | None = None,
     precision: str = "fp32",
+    cache_folder: str | os.PathLike[Any] | None = None,
+    cache_key: str | None = None,
 ) -> Model:
     """Loads and optimises a model, whose format is told by its content.
 
@@ -58,6 +60,9 @@ def load(
         seed: Makes random operators repeat from load to load. By default, a new one each time.
         precision: "fp16" multiplies in half precision where the processor can (Armv8.2).
             `Model.precision` tells which is in use.
+        cache_folder: Where to keep the packed weights, which later loads then only map.
+        cache_key: Stands for the model's content in that cache, in the place of its files'
+            identity, size and times. It must change whenever any weight does.
     """
     options = _core.ModelOptions(
         threads=thread_count(threads),
@@ -69,6 +74,8 @@ def load(
         read_weights=None if weights is None else weights_reader(weights),
         seed=_seed(seed),
         precision=encode_name(precision, "precision"),
+        cache_folder=_folder(cache_folder),
+        cache_key=b"" if cache_key is None else encode_name(cache_key, "cache_key"),
     )
     if isinstance(path_or_bytes, str | os.PathLike):
         path = encode_name(os.fsdecode(path_or_bytes), "The path")
@@ -96,6 +103,14 @@ def _outputs(outputs: Iterable[str] | None) -> list[bytes]:
     if not names:
         raise BadInputError("outputs is empty. Name some values, or leave it out for the model's.")
     return names
+
+
+def _folder(folder: object) -> bytes:
+    if folder is None:
+        return b""
+    return encode_name(
+        os.fsdecode(folder) if isinstance(folder, os.PathLike) else folder, "cache_folder"
+    )
 
 
 def _seed(seed: object) -> int:

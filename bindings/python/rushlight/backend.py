@@ -25,7 +25,17 @@ __all__ = [
 ]
 
 # The other keywords that callers pass, such as the test suite's tolerances, are for other parties.
-_LOAD_OPTIONS = ("threads", "plain", "instruction_set", "outputs", "weights", "seed", "precision")
+_LOAD_OPTIONS = (
+    "threads",
+    "plain",
+    "instruction_set",
+    "outputs",
+    "weights",
+    "seed",
+    "precision",
+    "cache_folder",
+    "cache_key",
+)
 
 
 class BackendRep(base.BackendRep):

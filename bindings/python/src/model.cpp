@@ -28,7 +28,8 @@ ReadWeights weights_reader(const nb::object& read) {
 
 void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::bytes& device,
                   const nb::bytes& instruction_set, const nb::bytes& name, const nb::list& outputs,
-                  const nb::object& read_weights, uint64_t seed, const nb::bytes& precision) {
+                  const nb::object& read_weights, uint64_t seed, const nb::bytes& precision,
+                  const nb::bytes& cache_folder, const nb::bytes& cache_key) {
   new (options) ModelOptions{.threads = threads,
                              .plain = plain,
                              .device = device.c_str(),
@@ -37,7 +38,9 @@ void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::
                              .outputs = to_names(outputs),
                              .read_weights = weights_reader(read_weights),
                              .seed = seed,
-                             .precision = precision.c_str()};
+                             .precision = precision.c_str(),
+                             .cache_folder = cache_folder.c_str(),
+                             .cache_key = cache_key.c_str()};
 }
 
 Model load(const nb::bytes& path, const ModelOptions& options) {
@@ -97,7 +100,8 @@ void define_model(nb::module_& module) {
   nb::class_<ModelOptions>(module, "ModelOptions")
       .def("__init__", make_options, nb::arg("threads"), nb::arg("plain"), nb::arg("device"),
            nb::arg("instruction_set"), nb::arg("name"), nb::arg("outputs"),
-           nb::arg("read_weights").none(), nb::arg("seed"), nb::arg("precision"));
+           nb::arg("read_weights").none(), nb::arg("seed"), nb::arg("precision"),
+           nb::arg("cache_folder"), nb::arg("cache_key"));
 
   nb::class_<Model>(module, "Model")
       .def_static("load", load)

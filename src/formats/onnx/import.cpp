@@ -6,6 +6,7 @@
 
 #include "formats/name_map.h"
 #include "formats/onnx/functions.h"
+#include "formats/onnx/layer_weights.h"
 #include "formats/onnx/lowerings.h"
 #include "formats/onnx/origin.h"
 #include "formats/onnx/prune.h"
@@ -40,7 +41,8 @@ Port port_of(const ValueProto& proto, const ValueType& type) {
 
 class ModelImporter final : public Importer {
  public:
-  ModelImporter(const ModelProto& model, const Source& source) : model_(model), reader_(source) {}
+  ModelImporter(const ModelProto& model, const Source& source)
+      : model_(model), reader_(source), layer_weights_(model.graph) {}
 
   Graph import() && {
     const GraphProto& proto = model_.graph;
@@ -57,12 +59,7 @@ class ModelImporter final : public Importer {
   const ModelProto& model() const override { return model_; }
   Graph& graph() override { return graph_; }
 
-  Tensor read(const TensorProto& proto) override {
-    Tensor tensor = reader_.read(proto);
-    if (is_floating(tensor.dtype) && tensor.rank() > 0)
-      graph_.provenance.parameter_count += tensor.count();
-    return tensor;
-  }
+  Tensor read(const TensorProto& proto) override { return counted(reader_.read(proto)); }
 
   std::vector<ValueId> import_graph(const GraphProto& proto, std::span<const ValueId> arguments,
                                     Block& block) override {
@@ -83,6 +80,12 @@ class ModelImporter final : public Importer {
     // Set for an optional output that its node does not make.
     const NodeProto* lacking = nullptr;
   };
+
+  Tensor counted(Tensor tensor) {
+    if (is_floating(tensor.dtype) && tensor.rank() > 0)
+      graph_.provenance.parameter_count += tensor.count();
+    return tensor;
+  }
 
   // Lets the import go on past something unsupported.
   ValueId placeholder() { return graph_.add_value(DType::kUnknown); }
@@ -119,7 +122,8 @@ class ModelImporter final : public Importer {
 
   void add_initializer(const TensorProto& proto) {
     try {
-      define(proto.name, {graph_.add_constant(read(proto))});
+      const bool is_weights = scopes_.size() == 1 && layer_weights_.has(proto.name);
+      define(proto.name, {graph_.add_constant(counted(reader_.read(proto, is_weights)))});
     } catch (Error& error) {
       note_or_rethrow(error, "weights", "tensor " + quote(proto.name));
       define(proto.name, {placeholder()});
@@ -206,6 +210,7 @@ class ModelImporter final : public Importer {
 
   const ModelProto& model_;
   TensorReader reader_;
+  LayerWeights layer_weights_;
   Graph graph_;
   std::vector<NameMap<Binding>> scopes_;
   std::map<std::string, size_t> operator_counts_;

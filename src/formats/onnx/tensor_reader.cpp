@@ -16,6 +16,8 @@ static_assert(std::endian::native == std::endian::little, "ONNX's raw data is li
 
 constexpr int64_t kComplex64 = 14;
 constexpr int64_t kComplex128 = 15;
+// In bytes. Passes look into small constants, and a copy of one costs nothing.
+constexpr size_t kLeastBorrowed = 4096;
 
 TensorType checked_type(int64_t data_type, const Dims& shape) {
   const TensorType type{dtype_from_onnx(data_type), shape};
@@ -130,9 +132,9 @@ ValueType type_from_onnx(const TypeProto& type) {
   return {dtype_from_onnx(type.data_type), type.is_sequence, type.is_optional};
 }
 
-Tensor TensorReader::read(const TensorProto& proto) {
+Tensor TensorReader::read(const TensorProto& proto, bool weights) {
   if (proto.loaded) return *proto.loaded;
-  if (!proto.sparsity) return read_listed(proto);
+  if (!proto.sparsity) return read_listed(proto, weights);
   const TensorType type = checked_type(proto.data_type, proto.sparsity->dims);
   const Tensor values = read_listed(proto);
   const Dims offsets = values.count() == 0 ? Dims{}
@@ -145,13 +147,15 @@ Tensor TensorReader::read(const TensorProto& proto) {
   return type.dtype == DType::kString ? dense.clone() : dense;
 }
 
-Tensor TensorReader::read_listed(const TensorProto& proto) {
+Tensor TensorReader::read_listed(const TensorProto& proto, bool weights) {
   const TensorType type = checked_type(proto.data_type, proto.dims);
   if (type.dtype == DType::kString) {
     check_size(type, proto.strings.size(), type.count(), "strings");
     return Tensor::of(proto.strings, type.shape);
   }
-  Tensor tensor{type, dense_strides(type.shape), read_bytes(proto, type)};
+  const bool borrow = weights && source_.options.borrow_weights && type.dtype == DType::kFloat32 &&
+                      type.bytes() >= kLeastBorrowed;
+  Tensor tensor{type, dense_strides(type.shape), read_bytes(proto, type, borrow)};
   if (!tensor.memory) {
     tensor.memory = from_integers(type, proto.ints);
   } else if (is_packed(type.dtype)) {
@@ -162,12 +166,12 @@ Tensor TensorReader::read_listed(const TensorProto& proto) {
 
 // Null where the elements are listed as integers.
 std::shared_ptr<std::byte> TensorReader::read_bytes(const TensorProto& proto,
-                                                    const TensorType& type) {
+                                                    const TensorType& type, bool borrow) {
   const size_t size = bytes_in_file(type);
   if (proto.is_external) {
     check_size(type, external_number(proto, "length", size), size, "bytes");
     return weight_files_.read(external_entry(proto, "location"),
-                              external_number(proto, "offset", 0), size);
+                              external_number(proto, "offset", 0), size, borrow);
   }
   std::span<const std::string_view> pieces(&proto.raw, 1);
   if (proto.raw.empty()) {
@@ -177,6 +181,7 @@ std::shared_ptr<std::byte> TensorReader::read_bytes(const TensorProto& proto,
   size_t given = 0;
   for (const std::string_view piece : pieces) given += piece.size();
   check_size(type, given, size, "bytes");
+  if (borrow && pieces.size() == 1) return source_.lend(std::as_bytes(std::span(pieces[0])));
   // Most are weights, which are let go as soon as they are packed.
   std::shared_ptr<std::byte> memory = allocate_briefly(size);
   std::byte* next = memory.get();

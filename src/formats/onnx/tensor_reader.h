@@ -17,11 +17,13 @@ class TensorReader {
  public:
   explicit TensorReader(const Source& source) : source_(source), weight_files_(source) {}
 
-  Tensor read(const TensorProto& proto);
+  // Large float32 `weights` are borrowed instead, if the source allows.
+  Tensor read(const TensorProto& proto, bool weights = false);
 
  private:
-  Tensor read_listed(const TensorProto& proto);
-  std::shared_ptr<std::byte> read_bytes(const TensorProto& proto, const TensorType& type);
+  Tensor read_listed(const TensorProto& proto, bool weights = false);
+  std::shared_ptr<std::byte> read_bytes(const TensorProto& proto, const TensorType& type,
+                                        bool borrow);
 
   const Source& source_;
   WeightFiles weight_files_;

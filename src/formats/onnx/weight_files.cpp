@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/error.h"
+#include "base/loan.h"
 #include "base/memory.h"
 #include "formats/identify.h"
 
@@ -63,21 +65,25 @@ fs::path locate(const fs::path& model, const std::string& name) {
   return file;
 }
 
+// `name` is empty for the model's own file, and `file` null for a model in memory.
+std::shared_ptr<std::byte> lend_part(Bytes whole, Bytes part, const MappedFile* file,
+                                     std::string_view name, const ReadOptions& options) {
+  Loan loan{part};
+  if (file != nullptr) loan = {part, *file, file->identity()};
+  if (!options.content_key.empty()) loan.identity = Digest::of(options.content_key, name);
+  if (loan.identity)
+    loan.identity = Digest::of(*loan.identity, whole.size(), part.data() - whole.data());
+  return lend(std::move(loan));
+}
+
 }  // namespace
 
-void copy_out(const MappedFile* file, Bytes part, std::byte* target) {
-  constexpr size_t kPiece = size_t{16} << 20U;
-  constexpr size_t kWorthReleasing = 4096;
-  while (!part.empty()) {
-    const Bytes piece = part.first(std::min(part.size(), kPiece));
-    target = std::copy_n(piece.data(), piece.size(), target);
-    if (file != nullptr && piece.size() >= kWorthReleasing) file->release(piece);
-    part = part.subspan(piece.size());
-  }
+std::shared_ptr<std::byte> Source::lend(Bytes part) const {
+  return lend_part(bytes, part, file, "", options);
 }
 
 std::shared_ptr<std::byte> WeightFiles::read(std::string_view location, uint64_t offset,
-                                             size_t size) {
+                                             size_t size, bool borrow) {
   const std::string name = name_within_folder(location);
   if (source_.options.read_weights) {
     std::shared_ptr<std::byte> memory = allocate_briefly(size);
@@ -90,8 +96,10 @@ std::shared_ptr<std::byte> WeightFiles::read(std::string_view location, uint64_t
          "the weight file {} is cut off after {} bytes, or belongs to another model.", quote(name),
          file.bytes().size());
   }
+  const Bytes part = file.bytes().subspan(offset, size);
+  if (borrow) return lend_part(file.bytes(), part, &file, name, source_.options);
   std::shared_ptr<std::byte> memory = allocate_briefly(size);
-  copy_out(&file, file.bytes().subspan(offset, size), memory.get());
+  copy_out(&file, part, memory.get());
   return memory;
 }
 

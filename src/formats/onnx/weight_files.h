@@ -16,10 +16,10 @@ struct Source {
   const MappedFile* file = nullptr;  // null for a model in memory
   std::string path;
   ReadOptions options;
-};
 
-// Copies `part` of `file`, and lets go of its pages as it goes. `file` may be null.
-void copy_out(const MappedFile* file, Bytes part, std::byte* target);
+  // See base/loan.h.
+  std::shared_ptr<std::byte> lend(Bytes part) const;
+};
 
 // The files in which a model keeps its weights. None outside its folder is ever opened, or asked
 // of the caller.
@@ -27,7 +27,8 @@ class WeightFiles {
  public:
   explicit WeightFiles(const Source& source) : source_(source) {}
 
-  std::shared_ptr<std::byte> read(std::string_view location, uint64_t offset, size_t size);
+  std::shared_ptr<std::byte> read(std::string_view location, uint64_t offset, size_t size,
+                                  bool borrow);
 
  private:
   const MappedFile& open(const std::string& name);

@@ -63,17 +63,24 @@ RUSH_INLINE V normalised(V sum, V total, const AttentionBlock& block) {
   return block.zero_if_blind ? if_less(total, half, zero, result) : result;
 }
 
-// target[row] = factors * target[row] + rows[row] x panel; without factors nothing is kept.
+struct Panels {
+  float* data;
+  ptrdiff_t stride;
+};
+
+// target[row] = factors * target[row] + rows[row] x panels; without factors nothing is kept.
 template <class V, int R, int N>
-RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, const float* panel,
-                             const float* factors, float* target) {
+RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, Panels panels,
+                             const float* factors, Panels target) {
   for (; tiles > 0; --tiles, row += R) {
     RegisterTile<V, R, N> tile;
-    const auto place = [&](int i) { return target + (row + i / N) * kPanel + i % N * V::kLanes; };
+    const auto place = [&](int i) {
+      return target.data + (row + i / N) * kPanel + across_panels<V>(i % N, target.stride);
+    };
     RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] = V::splat(0);
     const float* from[R];
     RUSH_UNROLL for (int r = 0; r < R; ++r) from[r] = rows.data + (row + r) * rows.stride;
-    tile.accumulate(from, 0, rows.columns, panel, [](ptrdiff_t, const float*) {});
+    tile.accumulate(from, 0, rows.columns, panels.data, panels.stride, [] {});
     if (factors != nullptr) {
       RUSH_UNROLL for (int i = 0; i < R * N; ++i) {
         tile.sums[i] =
@@ -85,10 +92,10 @@ RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, const
 }
 
 template <class V>
-RUSH_KERNEL void multiply_panel(const Rows& rows, const float* panel, int64_t width,
-                                const float* factors, float* target) {
+RUSH_KERNEL void multiply_panels(const Rows& rows, Panels panels, int64_t width,
+                                 const float* factors, Panels target) {
   for_register_tiles<V>(rows.rows, width, [&](auto r, auto n, int64_t row, int64_t tiles) {
-    panel_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(rows, row, tiles, panel, factors,
+    panel_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(rows, row, tiles, panels, factors,
                                                              target);
   });
 }
@@ -97,21 +104,6 @@ template <class V>
 RUSH_INLINE void transpose_rows(const Rows& rows, float* target, ptrdiff_t target_stride) {
   const Plane::Operand from{const_cast<float*>(rows.data), 1, rows.stride};
   transpose<V>({{{target, target_stride, 1}, from, {}, {}}, rows.columns, rows.rows});
-}
-
-// The same for rows that lie far apart, as one head's do. Those share few cache sets, so each is
-// read to its end while it is there, and the next are fetched meanwhile.
-template <class V>
-RUSH_INLINE void transpose_far_rows(const Rows& rows, float* target, ptrdiff_t target_stride) {
-  for (int64_t first = 0; first < rows.rows; first += V::kLanes) {
-    for (int64_t row = first + V::kLanes; row < smaller(first + 2 * V::kLanes, rows.rows); ++row) {
-      for (int64_t i = 0; i < rows.columns; i += kLineFloats)
-        RUSH_PREFETCH(rows.data + row * rows.stride + i);
-    }
-    transpose_rows<V>({rows.data + first * rows.stride, rows.stride,
-                       smaller(V::kLanes, rows.rows - first), rows.columns},
-                      target + first, target_stride);
-  }
 }
 
 // Caps and masks one vector's worth of queries, from `query` on, against `keys` keys.
@@ -197,8 +189,8 @@ RUSH_KERNEL void open_panel(const AttentionBlock& block, const QueryPanel& panel
     V::splat(0).store(at, kAll);
   for (int i = 0; i < kPanel; i += V::kLanes) V::splat(-FLT_MAX).store(panel.largest + i, kAll);
   const Rows& all = block.queries;
-  transpose_far_rows<V>({all.data + panel.first * all.stride, all.stride, panel.count, all.columns},
-                        panel.queries, kPanel);
+  transpose_rows<V>({all.data + panel.first * all.stride, all.stride, panel.count, all.columns},
+                    panel.queries, kPanel);
   for (float* at = panel.queries; at != panel.sums; at += V::kLanes)
     (V::load(at, kAll) * V::splat(block.scale)).store(at, kAll);
 }
@@ -214,24 +206,36 @@ RUSH_KERNEL void close_panel(const AttentionBlock& block, const QueryPanel& pane
                     block.output + panel.first * block.output_stride, block.output_stride);
 }
 
-// `turned` holds the values from `first_key` on, transposed.
+// For `count` queries from `first` on, which are a register tile's width. `turned` holds the values
+// from `first_key` on, transposed.
 template <class V>
-RUSH_KERNEL void attend_panel(const AttentionBlock& block, const QueryPanel& panel,
-                              int64_t first_key, Rows turned, float* scores) {
-  const int64_t keys =
-      smaller(turned.columns, panel.first + panel.count - 1 + block.visible - first_key);
+RUSH_KERNEL void attend_panels(const AttentionBlock& block, int64_t first, int64_t count,
+                               int64_t first_key, Rows turned, Panels scores) {
+  const int64_t keys = smaller(turned.columns, first + count - 1 + block.visible - first_key);
   if (keys <= 0) return;
+  const QueryPanel leader = query_panel<V>(block, first);
+  const ptrdiff_t stride = leader.totals + kPanel - leader.queries;
   const Rows& all = block.keys;
-  multiply_panel<V>({all.data + first_key * all.stride, all.stride, keys, all.columns},
-                    panel.queries, panel.count, nullptr, scores);
-  float factors[kPanel];
-  for (int lane = 0; lane < panel.count; lane += V::kLanes) {
-    adjust_scores<V>(block, panel.first + lane, first_key, keys, scores + lane);
-    weigh_scores<V>(scores + lane, keys, panel.largest + lane, panel.totals + lane)
-        .store(factors + lane, kAll);
+  multiply_panels<V>({all.data + first_key * all.stride, all.stride, keys, all.columns},
+                     {leader.queries, stride}, count, nullptr, scores);
+  float factors[V::kTilePanels * kPanel];
+  for (int n = 0; n * V::kLanes < count; ++n) {
+    float* const column = scores.data + across_panels<V>(n, scores.stride);
+    const ptrdiff_t place = across_panels<V>(n, stride);
+    adjust_scores<V>(block, first + n * V::kLanes, first_key, keys, column);
+    weigh_scores<V>(column, keys, leader.largest + place, leader.totals + place)
+        .store(factors + n * V::kLanes, kAll);
   }
   turned.columns = keys;
-  multiply_panel<V>(turned, scores, panel.count, factors, panel.sums);
+  multiply_panels<V>(turned, scores, count, factors, {leader.sums, stride});
+}
+
+// One head's rows lie too far apart for hardware to foresee them.
+RUSH_INLINE void fetch_rows(const Rows& rows, int64_t first, int64_t end) {
+  for (int64_t row = first; row < end; ++row) {
+    for (int64_t i = 0; i < rows.columns; i += kLineFloats)
+      RUSH_PREFETCH_FAR(rows.data + row * rows.stride + i);
+  }
 }
 
 template <class V>
@@ -240,7 +244,9 @@ RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
   const Rows& values = block.values;
   float* scores = block.scratch + kAttentionQueries * (block.queries.columns + values.columns +
                                                        kAttentionStatistics);
-  float* turned = scores + ptrdiff_t{kAttentionKeys} * kPanel;
+  static_assert(V::kTilePanels * kPanel <= kAttentionTileQueries);
+  float* turned = scores + ptrdiff_t{kAttentionKeys} * kAttentionTileQueries;
+  fetch_rows(block.queries, 0, queries);
   for (int64_t first = 0; first < queries; first += kPanel)
     open_panel<V>(block, query_panel<V>(block, first));
   const int64_t end = smaller(block.keys.rows, queries - 1 + block.visible);
@@ -249,11 +255,17 @@ RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
   for (int64_t index = 0; index < blocks; ++index) {
     const int64_t key = end * index / blocks;
     const int64_t keys = end * (index + 1) / blocks - key;
-    transpose_far_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
-                          turned, kAttentionKeys);
-    for (int64_t first = 0; first < queries; first += kPanel) {
-      attend_panel<V>(block, query_panel<V>(block, first), key,
-                      {turned, kAttentionKeys, values.columns, keys}, scores);
+    fetch_rows(values, key, key + keys);
+    fetch_rows(block.keys, key, key + keys);
+    if (index + 1 == blocks)
+      fetch_rows({block.output, block.output_stride, queries, values.columns}, 0, queries);
+    transpose_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
+                      turned, kAttentionKeys);
+    for (int64_t first = 0; first < queries;) {
+      const int64_t count = next_tile_width<V>(queries - first);
+      attend_panels<V>(block, first, count, key, {turned, kAttentionKeys, values.columns, keys},
+                       {scores, ptrdiff_t{kAttentionKeys} * kPanel});
+      first += count;
     }
   }
   for (int64_t first = 0; first < queries; first += kPanel)

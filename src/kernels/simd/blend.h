@@ -11,6 +11,8 @@ template <class V, int Taps>
 RUSH_KERNEL void blend_taps(const Blend& blend) {
   const Blend job = blend;
   const int64_t taps = Taps > 0 ? Taps : job.taps;
+  // Stores to memory that is not in cache would otherwise wait for one another.
+  const ptrdiff_t ahead = job.output_stride * (512 / (job.length + 1) + 1);
   for (int64_t i = 0; i < job.count; ++i) {
     const ptrdiff_t* offsets = job.offsets + i * taps;
     const float* weights = job.weights + i * taps;
@@ -32,6 +34,7 @@ RUSH_KERNEL void blend_taps(const Blend& blend) {
       for (int64_t t = 2; t < taps; ++t) {
         value = fma(V::load(job.input + offsets[t] + k, lanes), V::splat(weights[t]), value);
       }
+      RUSH_PREFETCH(output + k + ahead);
       value.store(output + k, lanes);
     });
   }

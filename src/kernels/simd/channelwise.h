@@ -8,6 +8,9 @@ namespace rush::kernels::simd {
 
 enum class Channelwise : uint8_t { kConvolve, kMax, kAverage };
 
+// In pixels.
+inline constexpr int64_t kPoolLead = 12;
+
 // R pixels by N vectors, of which only a lone one can be partial. `accumulate(values, load)` adds
 // the taps.
 template <class V, Channelwise Kind, int R, int N, class Lanes, class Accumulate>
@@ -42,8 +45,14 @@ RUSH_INLINE void channelwise_tile(const WindowBlock& block, int64_t pixel, int64
   window_tile<V, Kind, R, N>(block, pixel, channel, lanes, [&](auto& values, const auto& load) {
     const float* rows[R];
     RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = block.input + block.input_offsets[pixel + r];
+    const ptrdiff_t ahead = channel + pixels_ahead(block.input_offsets, block.pixels, kPoolLead);
     for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
       RUSH_UNROLL for (int n = 0; n < N; ++n) {
+        if (Kind != Channelwise::kConvolve && n * V::kLanes % kLineFloats == 0) {
+          RUSH_UNROLL for (int r = 0; r < R; ++r) {
+            RUSH_PREFETCH(rows[r] + tap->input + ahead + n * V::kLanes);
+          }
+        }
         V weight = V::splat(1);
         if constexpr (Kind == Channelwise::kConvolve) weight = load(block.weights + tap->weight, n);
         RUSH_UNROLL for (int r = 0; r < R; ++r) {
@@ -100,7 +109,7 @@ struct SlidingTaps {
       from = stepped(input, tap->input);
       RUSH_UNROLL for (int place = 0; place < (R - 1) * Stride + Width; ++place) {
         if (place > 0) from = stepped(from, step);
-        const V x = V::load(from, lanes);
+        const V x = held(V::load(from, lanes));
         RUSH_UNROLL for (int r = 0; r < R; ++r) {
           const int k = place - r * Stride;
           if (k >= 0 && k < Width) values[r] = fma(x, weights[k], values[r]);
@@ -115,20 +124,22 @@ struct SlidingTaps {
   ptrdiff_t weight_step;
 };
 
-// A depthwise convolution's kernels: for R neighbours, and for any range of pixels.
+// A depthwise convolution's kernels: for whole groups of R neighbours, and for any pixels.
 template <class V>
 struct Depthwise {
   template <int Width, int Stride, int R>
-  RUSH_KERNEL static void neighbours(const WindowBlock& block, int64_t pixel) {
+  RUSH_KERNEL static void neighbours(const WindowBlock& arguments, int64_t pixel, int64_t end) {
+    const WindowBlock block = arguments;
     const SlidingTaps taps(block);
-    const float* const input = block.input + block.input_offsets[pixel];
-    const float* const weights = block.weights;
-    for_vectors<V>(block.channels, [&](int64_t channel, auto lanes) {
-      window_tile<V, Channelwise::kConvolve, R, 1>(
-          block, pixel, channel, lanes, [&](auto& values, const auto& /*load*/) {
-            taps.add<V, Width, Stride>(values, input + channel, weights + channel, lanes);
-          });
-    });
+    for (; pixel < end; pixel += R) {
+      const float* const input = block.input + block.input_offsets[pixel];
+      for_vectors<V>(block.channels, [&](int64_t channel, auto lanes) {
+        window_tile<V, Channelwise::kConvolve, R, 1>(
+            block, pixel, channel, lanes, [&](auto& values, const auto& /*load*/) {
+              taps.add<V, Width, Stride>(values, input + channel, block.weights + channel, lanes);
+            });
+      });
+    }
   }
 
   RUSH_INLINE static void range(const WindowBlock& block, int64_t pixel, int64_t end) {
@@ -144,10 +155,13 @@ void slide(const Block& block) {
     int64_t end = pixel + 1;
     while (end < block.pixels && offsets[end] - offsets[end - 1] == spacing) ++end;
     // Sixes, and then fours, cover any even run but one of two.
-    for (; end - pixel >= 6 && (end - pixel) / 2 != 4; pixel += 6)
-      Kernels::template neighbours<Width, Stride, 6>(block, pixel);
-    for (; end - pixel >= 4; pixel += 4)
-      Kernels::template neighbours<Width, Stride, 4>(block, pixel);
+    const int64_t run = end - pixel;
+    const int64_t sixes = (run >= 8 && run % 6 / 2 == 1 ? run / 6 - 1 : run / 6) * 6;
+    const int64_t fours = (run - sixes) / 4 * 4;
+    if (sixes > 0) Kernels::template neighbours<Width, Stride, 6>(block, pixel, pixel + sixes);
+    pixel += sixes;
+    if (fours > 0) Kernels::template neighbours<Width, Stride, 4>(block, pixel, pixel + fours);
+    pixel += fours;
     if (pixel < end) Kernels::range(block, pixel, end);
     pixel = end;
   }

@@ -2,7 +2,9 @@
 
 // Every kernel in this folder is a template over a vector type V, which a folder in ../isa defines:
 //
-//   kLanes, kTileRows           floats in a vector; rows of the matrix kernel's register tile
+//   kLanes                      floats in a vector
+//   kTileRows, kTileSums,       the most rows, vectors of sums and panels in a register tile
+//   kTilePanels
 //   kChains                     vectors that an elementary function can work on without spilling
 //   kLaneFma                    whether add_lane_product<i>(a, b), of a[i] * b, is the cheaper form
 //   add_product(a, b)           adds a * b to a sum, which stays in its register
@@ -72,6 +74,22 @@ RUSH_INLINE const T* stepped(const T* pointer, ptrdiff_t step) {
   __asm__("" : "+r"(pointer));
 #endif
   return pointer;
+}
+
+// For a vector that is loaded once and used often. On x86, GCC would load it again for each use.
+template <class V>
+RUSH_INLINE V held(V x) {
+#if defined(__GNUC__) && !defined(__clang__) && defined(__AVX2__)
+  __asm__("" : "+v"(x.raw));
+#endif
+  return x;
+}
+
+// The offset of the pixel that is `count` on, if the first two's spacing holds that far. Windows
+// fetch that pixel's memory early: hardware prefetchers follow such walks poorly, and stores not at
+// all.
+RUSH_INLINE ptrdiff_t pixels_ahead(const ptrdiff_t* offsets, int64_t pixels, int64_t count) {
+  return pixels > 1 ? static_cast<ptrdiff_t>((offsets[1] - offsets[0]) * count) : 0;
 }
 
 template <class V>

@@ -206,13 +206,15 @@ void half_gemm(const HalfBlock& block) {
 template <class H>
 struct HalfDepthwise {
   template <int Width, int Stride, int R>
-  RUSH_KERNEL static void neighbours(const HalfBlock& block, int64_t pixel) {
+  RUSH_KERNEL static void neighbours(const HalfBlock& block, int64_t pixel, int64_t end) {
     const SlidingTaps taps(block);
-    const uint16_t* const input = block.half_input + block.input_offsets[pixel];
     const uint16_t* const weights = block.half_weights;
-    for_channels<R>(block, pixel, [&](auto& sums, int64_t channel) {
-      taps.add<H, Width, Stride>(sums, input + channel, weights + channel, kAll);
-    });
+    for (; pixel < end; pixel += R) {
+      const uint16_t* const input = block.half_input + block.input_offsets[pixel];
+      for_channels<R>(block, pixel, [&](auto& sums, int64_t channel) {
+        taps.add<H, Width, Stride>(sums, input + channel, weights + channel, kAll);
+      });
+    }
   }
 
   RUSH_KERNEL static void range(const HalfBlock& block, int64_t pixel, int64_t end) {

@@ -84,9 +84,9 @@ RUSH_KERNEL void widen_weights(const uint16_t* halves, int64_t rows, int64_t col
 
 template <class V>
 RUSH_KERNEL void winograd_half_weights(const uint16_t* compact, const float* scales,
-                                       ptrdiff_t tap_stride, int64_t depth,
+                                       ptrdiff_t tap_stride, int row, int64_t depth,
                                        const WinogradMatrices& weights) {
-  transform_weights<V>(depth, weights, [&](int tap, int64_t i) {
+  transform_weights<V>(row, depth, weights, [&](int tap, int64_t i) {
     const V scale = scales != nullptr ? V::load(scales + i % kPanel, kAll) : V::splat(1);
     return V::load(compact + tap * tap_stride + i, kAll) * scale;
   });
@@ -94,13 +94,14 @@ RUSH_KERNEL void winograd_half_weights(const uint16_t* compact, const float* sca
 
 template <class V>
 void widening_gemm(const HalfBlock& block) {
-  int64_t channel = gemm_rows<V>(block, block.half_weights);
-  for (; channel < block.channels; channel += kPanel) {
-    for_tile_heights<V>(block.pixels, [&](auto r, int64_t pixel, int64_t tiles) {
-      gemm_tiles<V, decltype(r)::kValue, kPanel / V::kLanes>(block, block.half_weights, channel,
-                                                             pixel, tiles, kAll);
+  const auto multiply = [&](GemmSlice<uint16_t>& slice, int64_t width) {
+    for_register_tiles<V>(block.pixels, width, [&](auto r, auto n, int64_t pixel, int64_t tiles) {
+      constexpr int kVectors = decltype(n)::kValue;
+      if constexpr (kVectors * V::kLanes % kPanel == 0)
+        gemm_tiles<V, decltype(r)::kValue, kVectors>(block, slice, pixel, tiles, kAll);
     });
-  }
+  };
+  for_slices<V>(block, block.half_weights, gemm_rows<V>(block, block.half_weights), multiply);
   activate_block<V>(block);
 }
 

@@ -62,7 +62,7 @@ RUSH_KERNEL void integer_tiles(const CodeBlock& block, const TileColumn& column,
   TileOperands<R> tile{.taps = window.taps,
                        .taps_end = window.taps + window.tap_count,
                        .weights = block.weights + channel * window.depth,
-                       .panel_size = window.depth * kPanel,
+                       .panel_size = static_cast<ptrdiff_t>(window.depth * kPanel),
                        .starts = block.starts + channel};
   for (; tiles > 0; --tiles, pixel += R) {
     RUSH_UNROLL for (int r = 0; r < R; ++r) {

@@ -18,7 +18,9 @@ consteval KernelSet make_kernel_set(const char* name) {
   return {
       .name = name,
       .lanes = V::kLanes,
-      .tile_rows = V::kTileRows,
+      .tile_panels = V::kTilePanels,
+      .winograd_rows = WinogradShape<V>::kTileRows,
+      .winograd_panels = WinogradShape<V>::kTilePanels,
       .gemm = gemm<V>,
       .thin = thin<V>,
       .depthwise = depthwise<V>,

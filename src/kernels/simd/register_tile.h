@@ -4,31 +4,41 @@
 
 namespace rush::kernels::simd {
 
+// Where the n-th vector of a row lies, if the row runs across panels that are `panel_stride` apart.
+template <class V>
+RUSH_INLINE ptrdiff_t across_panels(int n, ptrdiff_t panel_stride) {
+  return n * V::kLanes / kPanel * panel_stride + n * V::kLanes % kPanel;
+}
+
 // The heart of every matrix product: R rows by N vectors of sums, held in registers.
 template <class V, int R, int N>
 struct RegisterTile {
+  static constexpr int kPanels = (N * V::kLanes + kPanel - 1) / kPanel;
+  static constexpr ptrdiff_t kUnroll = 4;
+
   V sums[R * N];
 
-  // Adds rows[r][begin, end) times as many rows of a panel of floats or halves. Before each kUnroll
-  // of them it calls `fetch(k, weights)`, which spreads the prefetching evenly over the arithmetic.
+  // Adds rows[r][begin, end) times as many rows of panels of floats or halves. Before each kUnroll
+  // of them it calls `fetch()`, which spreads the prefetching evenly over the arithmetic.
   template <class W, class Fetch>
   RUSH_INLINE void accumulate(const float* const (&rows)[R], ptrdiff_t begin, ptrdiff_t end,
-                              const W* weights, const Fetch& fetch) {
+                              const W* weights, ptrdiff_t panel_stride, const Fetch& fetch) {
     ptrdiff_t k = begin;
-    for (; k + kUnroll <= end; k += kUnroll, weights += kUnroll * kPanel) {
-      fetch(k, weights);
-      add_four(rows, k, weights);
+    RUSH_NO_UNROLL for (; k <= end - kUnroll; k += kUnroll, weights += kUnroll * kPanel) {
+      fetch();
+      add_four(rows, k, weights, panel_stride);
     }
-    RUSH_NO_UNROLL for (; k < end; ++k, weights += kPanel) add_one(rows, k, weights);
+    RUSH_NO_UNROLL for (; k < end; ++k, weights += kPanel) add_one(rows, k, weights, panel_stride);
   }
 
  private:
-  static constexpr ptrdiff_t kUnroll = 4;
-
   template <class W>
-  RUSH_INLINE void add_one(const float* const (&rows)[R], ptrdiff_t k, const W* weights) {
+  RUSH_INLINE void add_one(const float* const (&rows)[R], ptrdiff_t k, const W* weights,
+                           ptrdiff_t panel_stride) {
     V w[N];
-    RUSH_UNROLL for (int n = 0; n < N; ++n) w[n] = V::load(weights + n * V::kLanes, kAll);
+    RUSH_UNROLL for (int n = 0; n < N; ++n) {
+      w[n] = V::load(weights + across_panels<V>(n, panel_stride), kAll);
+    }
     RUSH_UNROLL for (int r = 0; r < R; ++r) {
       const V x = V::splat(rows[r][k]);
       RUSH_UNROLL for (int n = 0; n < N; ++n) sums[r * N + n].add_product(x, w[n]);
@@ -37,6 +47,7 @@ struct RegisterTile {
 
   template <int Lane, class W>
   RUSH_INLINE void add_lane(const V (&x)[R], const W* weights) {
+    static_assert(kPanels == 1);
     RUSH_UNROLL for (int n = 0; n < N; ++n) {
       const V w = V::load(weights + Lane * kPanel + n * V::kLanes, kAll);
       RUSH_UNROLL for (int r = 0; r < R; ++r) {
@@ -46,7 +57,8 @@ struct RegisterTile {
   }
 
   template <class W>
-  RUSH_INLINE void add_four(const float* const (&rows)[R], ptrdiff_t k, const W* weights) {
+  RUSH_INLINE void add_four(const float* const (&rows)[R], ptrdiff_t k, const W* weights,
+                            ptrdiff_t panel_stride) {
     if constexpr (V::kLaneFma) {
       V x[R];
       RUSH_UNROLL for (int r = 0; r < R; ++r) x[r] = V::load(rows[r] + k, kAll);
@@ -55,7 +67,9 @@ struct RegisterTile {
       add_lane<2>(x, weights);
       add_lane<3>(x, weights);
     } else {
-      RUSH_UNROLL for (int i = 0; i < kUnroll; ++i) add_one(rows, k + i, weights + i * kPanel);
+      RUSH_UNROLL for (int i = 0; i < kUnroll; ++i) {
+        add_one(rows, k + i, weights + i * kPanel, panel_stride);
+      }
     }
   }
 };
@@ -63,24 +77,34 @@ struct RegisterTile {
 // Covers `rows` rows with register tiles, by calling `body(Count<R>, first_row, tile_count)` at
 // most twice. The tiles are of nearly equal height, since a low one cannot keep the multipliers
 // busy.
-template <class V, class Body>
+template <int Most, class Body>
 RUSH_INLINE void for_tile_heights(int64_t rows, const Body& body) {
-  const int64_t tiles = (rows + V::kTileRows - 1) / V::kTileRows;
+  const int64_t tiles = (rows + Most - 1) / Most;
   const int64_t low = rows / tiles;
   const int64_t taller = rows - low * tiles;
-  if (taller > 0) with_count<V::kTileRows>(low + 1, [&](auto height) { body(height, 0, taller); });
-  with_count<V::kTileRows>(low,
-                           [&](auto height) { body(height, taller * (low + 1), tiles - taller); });
+  if (taller > 0) with_count<Most>(low + 1, [&](auto height) { body(height, 0, taller); });
+  with_count<Most>(low, [&](auto height) { body(height, taller * (low + 1), tiles - taller); });
 }
 
-// The same for up to a panel's `channels`, with `body(Count<R>, Count<N>, first_row, tile_count)`.
-template <class V, class Body>
+// The same for up to a tile's width of `channels`, with `body(Count<R>, Count<N>, first_row,
+// tile_count)`. Shape is a vector type, or anything with its four constants.
+template <class Shape, class Body>
 RUSH_INLINE void for_register_tiles(int64_t rows, int64_t channels, const Body& body) {
-  with_count<kPanel / V::kLanes>((channels + V::kLanes - 1) / V::kLanes, [&](auto vectors) {
-    for_tile_heights<V>(rows, [&](auto height, int64_t first, int64_t tiles) {
-      body(height, vectors, first, tiles);
-    });
+  constexpr int kMostVectors = Shape::kTilePanels * kPanel / Shape::kLanes;
+  with_count<kMostVectors>((channels + Shape::kLanes - 1) / Shape::kLanes, [&](auto vectors) {
+    constexpr int kFitting = Shape::kTileSums / decltype(vectors)::kValue;
+    for_tile_heights<(kFitting < Shape::kTileRows ? kFitting : Shape::kTileRows)>(
+        rows,
+        [&](auto height, int64_t first, int64_t tiles) { body(height, vectors, first, tiles); });
   });
+}
+
+// The next register tile's share of `channels`. A narrow tile is slow, so none is left for last.
+template <class V>
+RUSH_INLINE int64_t next_tile_width(int64_t channels) {
+  const int64_t panels = (channels + kPanel - 1) / kPanel;
+  const bool leaves_one = V::kTilePanels > 2 && panels == V::kTilePanels + 1;
+  return smaller(channels, (V::kTilePanels - (leaves_one ? 1 : 0)) * kPanel);
 }
 
 }  // namespace rush::kernels::simd

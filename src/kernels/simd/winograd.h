@@ -61,32 +61,38 @@ RUSH_INLINE void transform_output_line(const V (&m)[kWinogradSpan], V (&y)[kWino
   y[3] = scaled_add(kAtB * kSquareB * kPointB, odd_b, scaled_add(kSquareA, odd_a, m[5]));
 }
 
-// `load(tap, i)` gives the vector at element i of a tap's panel rows.
+// One row of the positions. `load(tap, i)` gives the vector at element i of a tap's panel rows.
 template <class V, class Load>
-RUSH_INLINE void transform_weights(int64_t depth, const WinogradMatrices& weights,
+RUSH_INLINE void transform_weights(int row, int64_t depth, const WinogradMatrices& weights,
                                    const Load& load) {
   float* const output = weights.data;
   const ptrdiff_t stride = weights.position_stride;
-  for (int64_t i = 0; i < depth * kPanel; i += V::kLanes) {
-    V columns[3][kWinogradSpan];
-    RUSH_UNROLL for (int x = 0; x < 3; ++x) {
-      transform_weight_line(load(x, i), load(3 + x, i), load(6 + x, i), columns[x]);
-    }
-    float* to = output + i;
-    RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
+  with_count<kWinogradSpan>(row + 1, [&](auto number) {
+    constexpr int kRow = decltype(number)::kValue - 1;
+    for (int64_t i = 0; i < depth * kPanel; i += V::kLanes) {
+      // What the other rows would need is never computed.
+      V columns[3][kWinogradSpan];
+      RUSH_UNROLL for (int x = 0; x < 3; ++x) {
+        transform_weight_line(load(x, i), load(3 + x, i), load(6 + x, i), columns[x]);
+      }
       V line[kWinogradSpan];
-      transform_weight_line(columns[0][y], columns[1][y], columns[2][y], line);
-      RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x, to += stride) line[x].store(to, kAll);
+      transform_weight_line(columns[0][kRow], columns[1][kRow], columns[2][kRow], line);
+      RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) line[x].store(output + i + x * stride,
+                                                                        kAll);
     }
-  }
+  });
 }
 
 template <class V>
-RUSH_KERNEL void winograd_weights(const float* compact, ptrdiff_t tap_stride, int64_t depth,
-                                  const WinogradMatrices& weights) {
-  transform_weights<V>(depth, weights, [&](int tap, int64_t i) {
+RUSH_KERNEL void winograd_weights(const float* compact, ptrdiff_t tap_stride, int row,
+                                  int64_t depth, const WinogradMatrices& weights) {
+  transform_weights<V>(row, depth, weights, [&](int tap, int64_t i) {
     return V::load(compact + tap * tap_stride + i, kAll);
   });
+}
+
+RUSH_INLINE ptrdiff_t in_panels(uint64_t channel, ptrdiff_t panel_stride) {
+  return static_cast<ptrdiff_t>(channel / kPanel * panel_stride + channel % kPanel);
 }
 
 // Calls `body(index, row, column)` for each tile.
@@ -106,15 +112,18 @@ RUSH_INLINE void for_tiles(const WinogradTiles& tiles, const Body& body) {
 template <class V, bool Padded>
 RUSH_KERNEL void transform_input_tile(const WinogradLine& row, const WinogradLine& column,
                                       const float* input, int64_t channels, float* output,
-                                      ptrdiff_t stride) {
+                                      const WinogradMatrices& inputs) {
+  const ptrdiff_t stride = inputs.position_stride;
+  const ptrdiff_t panel_stride = inputs.panel_stride;
   for_vectors<V>(channels, [&](int64_t channel, auto lanes) {
+    float* const target = output + in_panels(channel, panel_stride);
     V across[kWinogradSpan][kWinogradSpan];
     RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
       V line[kWinogradSpan];
       RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) {
         const bool zero = Padded && (row.input[y] == kPadding || column.input[x] == kPadding);
-        line[x] =
-            zero ? V::splat(0) : V::load(input + channel + row.input[y] + column.input[x], lanes);
+        line[x] = zero ? V::splat(0)
+                       : held(V::load(input + channel + row.input[y] + column.input[x], lanes));
       }
       transform_input_line(line, across[y]);
     }
@@ -124,68 +133,99 @@ RUSH_KERNEL void transform_input_tile(const WinogradLine& row, const WinogradLin
       RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) line[y] = across[y][x];
       transform_input_line(line, down);
       RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
-        down[y].store(output + (y * kWinogradSpan + x) * stride + channel, kAll);
+        down[y].store(target + (y * kWinogradSpan + x) * stride, kAll);
       }
     }
   });
 }
 
-// A row of `inputs` has room for whole vectors.
 template <class V>
 void winograd_input(const WinogradTiles& tiles, const float* input, int64_t channels,
                     const WinogradMatrices& inputs) {
   for_tiles<V>(tiles, [&](int64_t i, const WinogradLine& row, const WinogradLine& column) {
     const auto transform = row.padded || column.padded ? transform_input_tile<V, true>
                                                        : transform_input_tile<V, false>;
-    transform(row, column, input, channels, inputs.data + i * inputs.row_stride,
-              inputs.position_stride);
+    transform(row, column, input, channels, inputs.data + i * kPanel, inputs);
   });
 }
 
-// `tiles` register tiles at one position. Each fetches the next tile's inputs, and a window of the
-// upcoming lines that moves on by `fetch_step`.
+// The rows lie at constant offsets, so a tile can be taller than there are registers for pointers.
+// A narrower one then needs less of the cache.
+template <class V>
+struct WinogradShape {
+  static constexpr int kLanes = V::kLanes;
+  static constexpr int kTileSums = V::kTileSums;
+  static constexpr int kTilePanels = (V::kTilePanels + 1) / 2;
+  static constexpr int kTileRows = kTileSums / (kTilePanels * kPanel / kLanes);
+};
+
+// What the register tiles fetch as they go: the next position's inputs, and a window of the
+// upcoming lines that moves on by `step` for each tile.
+struct WinogradFetch {
+  const float* inputs;
+  int64_t listed;
+  int64_t step;
+};
+
+// `tiles` register tiles at one position.
 template <class V, int R, int N>
 RUSH_KERNEL void multiply_tiles(const WinogradProduct& product, int position, int64_t first,
-                                int64_t tiles, int64_t& fetched, int64_t fetch_step) {
-  const ptrdiff_t stride = product.inputs.row_stride;
-  const float* inputs =
-      product.inputs.data + position * product.inputs.position_stride + first * stride;
-  const float* weights = product.weights.data + position * product.weights.position_stride;
-  float* sums = product.sums.data + position * product.sums.position_stride + first * kPanel;
+                                int64_t tiles, WinogradFetch& fetch) {
+  const auto at = [position](const WinogradMatrices& matrices) {
+    return matrices.data + position * matrices.position_stride;
+  };
+  const float* inputs = at(product.inputs) + first * kPanel;
+  float* sums = at(product.sums) + first * kPanel;
+  const ptrdiff_t weight_stride = product.weights.panel_stride;
+  const ptrdiff_t sum_stride = product.sums.panel_stride;
   const int64_t depth = product.depth;
-  const bool accumulate = product.accumulate;
-  for (; tiles > 0; --tiles, inputs += R * stride, sums += R * kPanel) {
-    const auto place = [&](int i) { return sums + i / N * kPanel + i % N * V::kLanes; };
+  const float* next = fetch.inputs;
+  for (; tiles > 0; --tiles, inputs += R * kPanel, sums += R * kPanel) {
+    const auto place = [&](int i) {
+      return sums + i / N * kPanel + across_panels<V>(i % N, sum_stride);
+    };
     RegisterTile<V, R, N> tile;
-    RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] =
-        accumulate ? V::load(place(i), kAll) : V::splat(0);
-    const float* rows[R];
-    RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = inputs + r * stride;
-    const float* next = inputs + R * stride;
-    const float* const* upcoming = product.upcoming + fetched;
-    fetched = smaller(fetched + fetch_step, product.upcoming_count);
-    tile.accumulate(rows, 0, depth, weights, [&](ptrdiff_t /*k*/, const float* /*weights*/) {
-      RUSH_PREFETCH(next);
-      RUSH_PREFETCH(next + kLineFloats);
-      next += 2 * kLineFloats;
-      RUSH_PREFETCH(*upcoming++);
-    });
+    RUSH_UNROLL for (int i = 0; i < R * N; i += kPanel / V::kLanes) {
+      RUSH_PREFETCH(place(i) + product.sums.position_stride);
+    }
+    if (product.accumulate) {
+      RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] = V::load(place(i), kAll);
+    } else {
+      RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i] = V::splat(0);
+    }
+    const float* const* upcoming = product.upcoming + fetch.listed;
+    fetch.listed = smaller(fetch.listed + fetch.step, product.upcoming_count);
+    const float* panel = inputs;
+    const float* weights = at(product.weights);
+    for (int64_t left = depth; left > 0; left -= kPanel) {
+      const float* rows[R];
+      RUSH_UNROLL for (int r = 0; r < R; ++r) rows[r] = panel + r * kPanel;
+      tile.accumulate(rows, 0, smaller(left, kPanel), weights, weight_stride, [&] {
+        RUSH_UNROLL for (int i = 0; i < 4 * R; i += kLineFloats) RUSH_PREFETCH(next + i);
+        next += 4 * R;
+        RUSH_UNROLL for (int i = 0; i < tile.kPanels; ++i) RUSH_PREFETCH_FAR(*upcoming++);
+      });
+      panel += product.inputs.panel_stride;
+      weights += kPanel * kPanel;
+    }
     RUSH_UNROLL for (int i = 0; i < R * N; ++i) tile.sums[i].store(place(i), kAll);
   }
+  fetch.inputs = next;
 }
 
 template <class V>
 RUSH_KERNEL void winograd_product(const WinogradProduct& product) {
+  using Shape = WinogradShape<V>;
   const int64_t register_tiles =
-      kWinogradPositions * ((product.tiles + V::kTileRows - 1) / V::kTileRows);
-  const int64_t fetch_step = (product.upcoming_count + register_tiles - 1) / register_tiles;
-  int64_t fetched = 0;
-  for (int position = 0; position < kWinogradPositions; ++position) {
-    for_register_tiles<V>(product.tiles, product.channels,
-                          [&](auto r, auto n, int64_t first, int64_t tiles) {
-                            multiply_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(
-                                product, position, first, tiles, fetched, fetch_step);
-                          });
+      product.positions * ((product.tiles + Shape::kTileRows - 1) / Shape::kTileRows);
+  WinogradFetch fetch{.step = (product.upcoming_count + register_tiles - 1) / register_tiles};
+  for (int position = 0; position < product.positions; ++position) {
+    fetch.inputs = product.inputs.data + (position + 1) * product.inputs.position_stride;
+    for_register_tiles<Shape>(product.tiles, product.channels,
+                              [&](auto r, auto n, int64_t first, int64_t tiles) {
+                                multiply_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(
+                                    product, position, first, tiles, fetch);
+                              });
   }
 }
 
@@ -196,11 +236,12 @@ RUSH_KERNEL void transform_output_tile(const WinogradLine& row, const WinogradLi
   const int rows = Whole ? kWinogradTile : row.outputs;
   const int columns = Whole ? kWinogradTile : column.outputs;
   for_vectors<V>(job.channels, [&](int64_t channel, auto lanes) {
+    const float* const source = sums + in_panels(channel, job.sums.panel_stride);
     V down[kWinogradSpan][kWinogradTile];
     RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) {
       V line[kWinogradSpan];
       RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
-        line[y] = V::load(sums + (y * kWinogradSpan + x) * stride + channel, kAll);
+        line[y] = held(V::load(source + (y * kWinogradSpan + x) * stride, kAll));
       }
       transform_output_line(line, down[x]);
     }

@@ -14,6 +14,8 @@ using simd::AllLanes;
 struct Avx2 {
   static constexpr int kLanes = 8;
   static constexpr int kTileRows = 6;
+  static constexpr int kTileSums = 12;
+  static constexpr int kTilePanels = 1;
   static constexpr int kChains = 3;
   static constexpr bool kLaneFma = false;
 

@@ -1,4 +1,4 @@
-#if defined(__aarch64__)
+#if defined(__ARM_NEON)
 
 #include "kernels/isa/neon/vector.h"
 #include "kernels/simd/make_kernel_set.h"

@@ -1,5 +1,5 @@
-// The integer kernels for any Arm64.
-#if defined(__aarch64__)
+// The integer kernels for any NEON.
+#if defined(__ARM_NEON)
 
 #include "kernels/isa/neon/ints.h"
 #include "kernels/simd/make_integer_kernels.h"
@@ -10,7 +10,7 @@ namespace {
 // Products of 16 bits, added in pairs. So each channel has two sums until the end.
 struct NeonPairDot {
   using Ints = NeonInts;
-  static constexpr int kRows = 3;
+  static constexpr int kRows = Neon::kTileSums > 16 ? 3 : 1;
 
   template <int R, int N>
   static void sum(Ints (&sums)[R * N], const simd::TileOperands<R>& tile) {

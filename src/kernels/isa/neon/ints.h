@@ -1,6 +1,6 @@
 #pragma once
 
-// The vector of int32 for Arm64.
+// The vector of int32 for NEON.
 
 #include <cstring>
 
@@ -45,12 +45,16 @@ struct NeonInts {
   NeonInts operator*(NeonInts b) const { return {vreinterpretq_s32_u32(bits() * b.bits())}; }
 
   static void look_up(const uint8_t* from, uint8_t* to, const uint8_t* table) {
+#if defined(__aarch64__)
     const uint8x16_t codes = vld1q_u8(from);
     uint8x16_t found = vqtbl4q_u8(vld1q_u8_x4(table), codes);
     RUSH_UNROLL for (int first = 64; first < 256; first += 64) {
       found = vqtbx4q_u8(found, vld1q_u8_x4(table + first), vsubq_u8(codes, vdupq_n_u8(first)));
     }
     vst1q_u8(to, found);
+#else
+    for (int i = 0; i < kTableLanes; ++i) to[i] = table[from[i]];
+#endif
   }
 
   struct Bytes {

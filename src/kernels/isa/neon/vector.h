@@ -1,10 +1,15 @@
 #pragma once
 
-// The vector of floats for Arm64.
+// The vector of floats for Arm64, and for Arm32 with NEON.
 
 #include <arm_neon.h>
 
 #include "kernels/simd/common.h"
+
+#if !defined(__aarch64__)
+#include "base/number_formats.h"
+#include "kernels/isa/neon/armv7.h"
+#endif
 
 namespace rush::kernels {
 namespace {
@@ -13,9 +18,17 @@ using simd::AllLanes;
 
 struct Neon {
   static constexpr int kLanes = 4;
+#if defined(__aarch64__)
   // 20 sums, 5 rows and 4 weights fit the 32 registers.
   static constexpr int kTileRows = 5;
   static constexpr int kChains = 4;
+#else
+  // 12 sums, 3 rows and a weight fit the 16 registers.
+  static constexpr int kTileRows = 3;
+  static constexpr int kChains = 2;
+#endif
+  static constexpr int kTileSums = kTileRows * kPanel / kLanes;
+  static constexpr int kTilePanels = 1;
   static constexpr bool kLaneFma = true;
 
   float32x4_t raw;
@@ -35,6 +48,7 @@ struct Neon {
     if (lanes > 2) vst1q_lane_f32(to + 2, raw, 2);
   }
 
+#if defined(__aarch64__)
   static Neon load(const uint16_t* from, AllLanes /*lanes*/) {
     return {vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)))};
   }
@@ -43,16 +57,31 @@ struct Neon {
   }
   friend Neon round_to_half(Neon x) { return {vcvt_f32_f16(vcvt_f16_f32(x.raw))}; }
 
-  friend Neon operator+(Neon a, Neon b) { return {vaddq_f32(a.raw, b.raw)}; }
-  friend Neon operator-(Neon a, Neon b) { return {vsubq_f32(a.raw, b.raw)}; }
-  friend Neon operator*(Neon a, Neon b) { return {vmulq_f32(a.raw, b.raw)}; }
-  friend Neon operator/(Neon a, Neon b) { return {vdivq_f32(a.raw, b.raw)}; }
   friend Neon fma(Neon a, Neon b, Neon c) { return {vfmaq_f32(c.raw, a.raw, b.raw)}; }
-  void add_product(Neon a, Neon b) { *this = fma(a, b, *this); }
   template <int Lane>
   void add_lane_product(Neon a, Neon b) {
     raw = vfmaq_laneq_f32(raw, b.raw, a.raw, Lane);
   }
+#else
+  // Neither float16 nor a fused multiply-add can be counted on.
+  friend Neon round_to_half(Neon x) {
+    for (int i = 0; i < kLanes; ++i) x.raw[i] = decode_float16(encode_float16(x.raw[i]));
+    return x;
+  }
+
+  friend Neon fma(Neon a, Neon b, Neon c) { return {vmlaq_f32(c.raw, a.raw, b.raw)}; }
+  template <int Lane>
+  void add_lane_product(Neon a, Neon b) {
+    raw =
+        vmlaq_lane_f32(raw, b.raw, Lane < 2 ? vget_low_f32(a.raw) : vget_high_f32(a.raw), Lane % 2);
+  }
+#endif
+
+  friend Neon operator+(Neon a, Neon b) { return {vaddq_f32(a.raw, b.raw)}; }
+  friend Neon operator-(Neon a, Neon b) { return {vsubq_f32(a.raw, b.raw)}; }
+  friend Neon operator*(Neon a, Neon b) { return {vmulq_f32(a.raw, b.raw)}; }
+  friend Neon operator/(Neon a, Neon b) { return {vdivq_f32(a.raw, b.raw)}; }
+  void add_product(Neon a, Neon b) { *this = fma(a, b, *this); }
   friend Neon sqrt(Neon x) { return {vsqrtq_f32(x.raw)}; }
   friend Neon abs(Neon x) { return {vabsq_f32(x.raw)}; }
   friend Neon max(Neon a, Neon b) { return {vmaxq_f32(a.raw, b.raw)}; }

@@ -13,6 +13,8 @@ struct NeonHalves {
   static constexpr int kLanes = 8;
   // 16 sums, 8 rows and a few weights fit the 32 registers.
   static constexpr int kTileRows = 8;
+  static constexpr int kTileSums = 16;
+  static constexpr int kTilePanels = 1;
 
   float16x8_t raw;
 

@@ -19,6 +19,8 @@ using simd::AllLanes;
 struct Portable {
   static constexpr int kLanes = 4;
   static constexpr int kTileRows = 2;
+  static constexpr int kTileSums = 8;
+  static constexpr int kTilePanels = 1;
   static constexpr int kChains = 1;
   static constexpr bool kLaneFma = false;
 

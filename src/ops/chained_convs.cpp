@@ -1,0 +1,85 @@
+#include "ops/chained_convs.h"
+
+#include <array>
+#include <utility>
+
+#include "ops/product_steps.h"
+
+namespace rush::ops {
+namespace {
+
+using kernels::ConvChain;
+
+Dims result_shape(const ConvChain::Layer& layer) {
+  return output_shape(layer.geometry.axes, layer.filter.groups * layer.filter.outputs);
+}
+
+}  // namespace
+
+std::vector<ConvChain::Layer> ChainedConvs::layers_for(Dims shape) const {
+  std::vector<ConvChain::Layer> layers;
+  for (const Conv* conv : convs_) {
+    const PackedWeights::Recipe& recipe = conv->packed->recipe;
+    Dims result = convolution_shape(conv->window, conv->groups, shape, recipe.source_shape);
+    check_shape(result);
+    layers.push_back({{.axes = conv->window.resolve(shape, DimSpan(recipe.source_shape).subspan(2)),
+                       .border = conv->window.border,
+                       .transposed = conv->window.transposed},
+                      recipe.filter,
+                      conv->epilogue});
+    shape = std::move(result);
+  }
+  return layers;
+}
+
+bool ChainedConvs::applies(const Inputs& inputs) const {
+  std::vector<ConvChain::Layer> layers;
+  try {
+    layers = layers_for(inputs.shape(0));
+  } catch (const Error&) {
+    return false;  // The node that is at fault will say why.
+  }
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const size_t bias = kFirstBias + i;
+    if (inputs.has(bias) && inputs.shape(bias) != Dims{result_shape(layers[i])[1]}) return false;
+  }
+  return ConvChain::suits(layers) &&
+         (!inputs.has(kResidual) || inputs.shape(kResidual) == result_shape(layers.back()));
+}
+
+std::vector<Dims> ChainedConvs::infer(const Inputs& inputs) const {
+  return {result_shape(layers_for(inputs.shape(0)).back())};
+}
+
+void ChainedConvs::plan(StepBuilder& builder) const {
+  std::vector<ConvChain::Layer> layers = layers_for(builder.shape(0));
+  const Layout layout = Layout::pixels(builder.shape(0).size());
+  const size_t last = layers.size() - 1;
+  std::array<ConvAddresses, ConvChain::kMostLayers> at;
+  uint64_t flops = 0;
+  for (size_t i = 0; i <= last; ++i) {
+    at[i].weights = builder.constant(convs_[i]->packed->elements).address;
+    at[i].bias = builder.dense_input(kFirstBias + i);
+    flops += ProductJob{layers[i].geometry, layers[i].filter}.flops();
+  }
+  const auto place = [](const View& view, Address& address, Dims& strides) {
+    address = view.address;
+    strides = without_channels(view.strides);
+  };
+  kernels::WindowGeometry& end = layers[last].geometry;
+  place(builder.input(0, layout), at[0].input, layers[0].geometry.input_strides);
+  if (builder.has(kResidual))
+    place(builder.input(kResidual, layout), at[last].residual, end.residual_strides);
+  place(builder.output(0, layout, {kResidual}), at[last].output, end.output_strides);
+
+  ConvChain chain(builder.cpu().kernels, std::move(layers), builder.cpu().threads);
+  Step step{.kernel = "chain", .flops = flops, .scratch_bytes = chain.scratch_bytes()};
+  step.run = [chain = std::move(chain), at](const Frame& frame) {
+    std::array<kernels::ConvData, ConvChain::kMostLayers> data{};
+    for (size_t i = 0; i < data.size(); ++i) data[i] = at[i].in(frame);
+    chain.run(data, frame.team());
+  };
+  builder.emit(std::move(step));
+}
+
+}  // namespace rush::ops

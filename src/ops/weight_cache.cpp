@@ -1,0 +1,122 @@
+// A file is a block's bytes and then its seal: a digest of those, of its key and of the state.
+
+#include "ops/weight_cache.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "base/output_file.h"
+#include "base/shape.h"
+
+namespace rush::ops {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Raise it whenever a packed form's layout changes.
+constexpr int kLayoutVersion = 1;
+constexpr std::string_view kCacheSuffix = ".weights";
+constexpr size_t kSealedAtOnce = size_t{2} << 20U;
+// A model has one for each set of options, and a PyTorch model for each piece that it records.
+constexpr size_t kMostFilesOfModel = 32;
+constexpr std::chrono::hours kAbandonedAfter{1};
+
+std::string utf8_name(const fs::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
+}  // namespace
+
+WeightCache::WeightCache(const Options& options)
+    : model_prefix_(fmt::format("{:016x}-", options.model.low)),
+      state_prefix_(fmt::format("{}{:016x}-", model_prefix_, options.state.low)),
+      state_(Digest::of(options.state, kLayoutVersion)) {
+  std::error_code failure;
+  // Absolute, since a PyTorch model packs its weights at its first call.
+  folder_ = fs::absolute(std::u8string(options.folder.begin(), options.folder.end()), failure);
+  if (!failure) fs::create_directories(folder_, failure);
+  if (failure)
+    trouble_ = fmt::format("it cannot be created ({}). Choose another.", failure.message());
+}
+
+fs::path WeightCache::path_of(const Digest& key) const {
+  return folder_ / fmt::format("{}{:016x}{}", state_prefix_, key.low, kCacheSuffix);
+}
+
+Digest WeightCache::seal_of(const Digest& key, Bytes block, const Team& team) const {
+  const auto size = static_cast<int64_t>(block.size());
+  std::vector<Digest> parts(ceil_div(size, kSealedAtOnce));
+  team.for_ranges(std::ssize(parts), size, [&](int64_t begin, int64_t end, int /*thread*/) {
+    for (int64_t i = begin; i < end; ++i) {
+      const Bytes rest = block.subspan(i * kSealedAtOnce);
+      parts[i] = Digest::of_bytes(rest.first(std::min(rest.size(), kSealedAtOnce)));
+    }
+  });
+  return Digest::of(state_, key, parts);
+}
+
+std::shared_ptr<std::byte> WeightCache::find(const Digest& key, size_t size,
+                                             const Team& team) const {
+  std::error_code absent;
+  if (fs::file_size(path_of(key), absent) != size + sizeof(Digest)) return nullptr;
+  try {
+    const auto file = std::make_shared<const MappedFile>(utf8_name(path_of(key)));
+    const Bytes bytes = file->bytes();
+    if (bytes.size() != size + sizeof(Digest)) return nullptr;
+    file->prefer_huge_pages();
+    Digest seal;
+    std::memcpy(&seal, bytes.data() + size, sizeof seal);
+    if (seal != seal_of(key, bytes.first(size), team)) return nullptr;
+    return {file, const_cast<std::byte*>(bytes.data())};
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void WeightCache::keep(const Digest& key, Bytes block, const Team& team) {
+  if (!trouble_.empty()) return;
+  make_room();
+  const Digest seal = seal_of(key, block, team);
+  try {
+    OutputFile file(utf8_name(path_of(key)));
+    file.write(block);
+    file.write(std::as_bytes(std::span(&seal, 1)));
+    // The seal finds whatever a power cut might leave.
+    file.commit(OutputFile::Sync::kNo);
+  } catch (const Error& error) {
+    trouble_ = error.what();
+  }
+}
+
+// Deletes this model's stale files and its oldest, and what a writer that was killed left behind.
+void WeightCache::make_room() const {
+  std::vector<std::pair<fs::file_time_type, fs::path>> current;
+  std::vector<fs::path> doomed;
+  std::error_code failure;
+  for (fs::directory_iterator entry(folder_, failure), end; entry != end;
+       entry.increment(failure)) {
+    const std::string name = utf8_name(entry->path().filename());
+    const fs::file_time_type time = entry->last_write_time(failure);
+    if (OutputFile::is_draft(name)) {
+      if (!failure && time < fs::file_time_type::clock::now() - kAbandonedAfter)
+        doomed.push_back(entry->path());
+    } else if (name.starts_with(model_prefix_) && name.ends_with(kCacheSuffix)) {
+      if (name.starts_with(state_prefix_)) {
+        current.emplace_back(time, entry->path());
+      } else {
+        doomed.push_back(entry->path());
+      }
+    }
+  }
+  std::ranges::sort(current, std::greater());
+  for (size_t i = kMostFilesOfModel - 1; i < current.size(); ++i)
+    doomed.push_back(current[i].second);
+  for (const fs::path& path : doomed) fs::remove(path, failure);
+}
+
+}  // namespace rush::ops
