@@ -21,7 +21,7 @@ int64_t term_count(const CodeFilter& filter) {
 // One output channel's weights at one tap.
 struct WeightLine {
   const uint8_t* codes;
-  ptrdiff_t stride;
+  int64_t stride;
   int64_t count;
   uint8_t flip;
 

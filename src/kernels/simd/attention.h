@@ -63,6 +63,28 @@ RUSH_INLINE V normalised(V sum, V total, const AttentionBlock& block) {
   return block.zero_if_blind ? if_less(total, half, zero, result) : result;
 }
 
+// One head's rows lie too far apart for hardware to foresee them.
+RUSH_INLINE void fetch_rows(const Rows& rows, int64_t first, int64_t end) {
+  for (int64_t row = first; row < end; ++row) {
+    for (int64_t i = 0; i < rows.columns; i += kLineFloats)
+      RUSH_PREFETCH_FAR(rows.data + row * rows.stride + i);
+  }
+}
+
+// The keys and values of the next block, of which each register tile fetches one.
+struct UpcomingKeys {
+  const AttentionBlock* block;
+  int64_t next;
+  int64_t end;
+
+  RUSH_INLINE void fetch(int64_t count) {
+    const int64_t stop = smaller(next + count, end);
+    fetch_rows(block->values, next, stop);
+    fetch_rows(block->keys, next, stop);
+    next = stop;
+  }
+};
+
 struct Panels {
   float* data;
   ptrdiff_t stride;
@@ -71,8 +93,9 @@ struct Panels {
 // target[row] = factors * target[row] + rows[row] x panels; without factors nothing is kept.
 template <class V, int R, int N>
 RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, Panels panels,
-                             const float* factors, Panels target) {
+                             const float* factors, Panels target, UpcomingKeys& upcoming) {
   for (; tiles > 0; --tiles, row += R) {
+    upcoming.fetch(1);
     RegisterTile<V, R, N> tile;
     const auto place = [&](int i) {
       return target.data + (row + i / N) * kPanel + across_panels<V>(i % N, target.stride);
@@ -93,10 +116,10 @@ RUSH_KERNEL void panel_tiles(const Rows& rows, int64_t row, int64_t tiles, Panel
 
 template <class V>
 RUSH_KERNEL void multiply_panels(const Rows& rows, Panels panels, int64_t width,
-                                 const float* factors, Panels target) {
+                                 const float* factors, Panels target, UpcomingKeys& upcoming) {
   for_register_tiles<V>(rows.rows, width, [&](auto r, auto n, int64_t row, int64_t tiles) {
     panel_tiles<V, decltype(r)::kValue, decltype(n)::kValue>(rows, row, tiles, panels, factors,
-                                                             target);
+                                                             target, upcoming);
   });
 }
 
@@ -210,14 +233,15 @@ RUSH_KERNEL void close_panel(const AttentionBlock& block, const QueryPanel& pane
 // from `first_key` on, transposed.
 template <class V>
 RUSH_KERNEL void attend_panels(const AttentionBlock& block, int64_t first, int64_t count,
-                               int64_t first_key, Rows turned, Panels scores) {
+                               int64_t first_key, Rows turned, Panels scores,
+                               UpcomingKeys& upcoming) {
   const int64_t keys = smaller(turned.columns, first + count - 1 + block.visible - first_key);
   if (keys <= 0) return;
   const QueryPanel leader = query_panel<V>(block, first);
   const ptrdiff_t stride = leader.totals + kPanel - leader.queries;
   const Rows& all = block.keys;
   multiply_panels<V>({all.data + first_key * all.stride, all.stride, keys, all.columns},
-                     {leader.queries, stride}, count, nullptr, scores);
+                     {leader.queries, stride}, count, nullptr, scores, upcoming);
   float factors[V::kTilePanels * kPanel];
   for (int n = 0; n * V::kLanes < count; ++n) {
     float* const column = scores.data + across_panels<V>(n, scores.stride);
@@ -227,15 +251,7 @@ RUSH_KERNEL void attend_panels(const AttentionBlock& block, int64_t first, int64
         .store(factors + n * V::kLanes, kAll);
   }
   turned.columns = keys;
-  multiply_panels<V>(turned, scores, count, factors, {leader.sums, stride});
-}
-
-// One head's rows lie too far apart for hardware to foresee them.
-RUSH_INLINE void fetch_rows(const Rows& rows, int64_t first, int64_t end) {
-  for (int64_t row = first; row < end; ++row) {
-    for (int64_t i = 0; i < rows.columns; i += kLineFloats)
-      RUSH_PREFETCH_FAR(rows.data + row * rows.stride + i);
-  }
+  multiply_panels<V>(turned, scores, count, factors, {leader.sums, stride}, upcoming);
 }
 
 template <class V>
@@ -252,11 +268,13 @@ RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
   const int64_t end = smaller(block.keys.rows, queries - 1 + block.visible);
   // Blocks of nearly equal size, so that none is too short to fill the tiles.
   const int64_t blocks = (end + kAttentionKeys - 1) / kAttentionKeys;
+  UpcomingKeys upcoming{&block};
   for (int64_t index = 0; index < blocks; ++index) {
     const int64_t key = end * index / blocks;
     const int64_t keys = end * (index + 1) / blocks - key;
-    fetch_rows(values, key, key + keys);
-    fetch_rows(block.keys, key, key + keys);
+    upcoming.end = key + keys;
+    upcoming.fetch(keys);  // whatever the tiles have left
+    upcoming.end = smaller(end * (index + 2) / blocks, end);
     if (index + 1 == blocks)
       fetch_rows({block.output, block.output_stride, queries, values.columns}, 0, queries);
     transpose_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
@@ -264,7 +282,7 @@ RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
     for (int64_t first = 0; first < queries;) {
       const int64_t count = next_tile_width<V>(queries - first);
       attend_panels<V>(block, first, count, key, {turned, kAttentionKeys, values.columns, keys},
-                       {scores, ptrdiff_t{kAttentionKeys} * kPanel});
+                       {scores, ptrdiff_t{kAttentionKeys} * kPanel}, upcoming);
       first += count;
     }
   }

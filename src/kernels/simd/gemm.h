@@ -261,13 +261,17 @@ RUSH_KERNEL void thin_tiles(const WindowBlock& block) {
       }
     }
     for (const Tap* tap = block.taps; tap != block.taps + block.tap_count; ++tap) {
+      const float* inputs[R];
+      RUSH_UNROLL for (int r = 0; r < R; ++r) inputs[r] = stepped(rows[r], tap->input);
+      const float* weights[C];
+      RUSH_UNROLL for (int c = 0; c < C; ++c) {
+        weights[c] = stepped(block.weights, c * block.depth + tap->weight);
+      }
       for_vectors<V>(tap->length, [&](int64_t k, auto lanes) {
         V w[C];
-        RUSH_UNROLL for (int c = 0; c < C; ++c) {
-          w[c] = V::load(block.weights + c * block.depth + tap->weight + k, lanes);
-        }
+        RUSH_UNROLL for (int c = 0; c < C; ++c) w[c] = V::load(weights[c] + k, lanes);
         RUSH_UNROLL for (int r = 0; r < R; ++r) {
-          const V x = V::load(rows[r] + tap->input + k, lanes);
+          const V x = V::load(inputs[r] + k, lanes);
           RUSH_UNROLL for (int c = 0; c < C; ++c) sums[r * C + c].add_product(x, w[c]);
         }
       });
@@ -289,8 +293,9 @@ template <class V>
 void thin(const WindowBlock& block) {
   with_count<kMostThinChannels>(block.channels, [&](auto channels) {
     constexpr int kChannels = decltype(channels)::kValue;
-    constexpr int kRowsByChannels[] = {0, 8, 6, 4, 2};
-    thin_tiles<V, kRowsByChannels[kChannels], kChannels>(block);
+    // By the number of channels, for 16 registers and for 32.
+    constexpr int kRows[2][kMostThinChannels] = {{8, 6, 4, 2}, {8, 8, 8, 6}};
+    thin_tiles<V, kRows[V::kTileSums >= 20 ? 1 : 0][kChannels - 1], kChannels>(block);
   });
   activate_block<V>(block);
 }

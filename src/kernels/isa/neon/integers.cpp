@@ -7,6 +7,23 @@
 namespace rush::kernels {
 namespace {
 
+// The products of the low or the high eight bytes.
+RUSH_INLINE int16x8_t multiply_half(int8x16_t a, int8x16_t b, int half) {
+#if defined(__aarch64__)
+  // Given the intrinsics, Clang moves each high half down first, and then runs out of registers.
+  int16x8_t products;
+  if (half == 0) {
+    __asm__ volatile("smull %0.8h, %1.8b, %2.8b" : "=w"(products) : "w"(a), "w"(b));
+  } else {
+    __asm__ volatile("smull2 %0.8h, %1.16b, %2.16b" : "=w"(products) : "w"(a), "w"(b));
+  }
+  return products;
+#else
+  return half == 0 ? vmull_s8(vget_low_s8(a), vget_low_s8(b))
+                   : vmull_s8(vget_high_s8(a), vget_high_s8(b));
+#endif
+}
+
 // Products of 16 bits, added in pairs. So each channel has two sums until the end.
 struct NeonPairDot {
   using Ints = NeonInts;
@@ -23,10 +40,12 @@ struct NeonPairDot {
         RUSH_UNROLL for (int r = 0; r < R; ++r) x[r] = Ints::repeat_run(tile.rows[r] + k);
         RUSH_UNROLL for (int n = 0; n < N; ++n) {
           const int8x16_t w = vld1q_s8(weights + 16 * n);
-          RUSH_UNROLL for (int r = 0; r < R; ++r) {
-            int32x4_t* pair = pairs[r * N + n];
-            pair[0] = vpadalq_s16(pair[0], vmull_s8(vget_low_s8(x[r]), vget_low_s8(w)));
-            pair[1] = vpadalq_s16(pair[1], vmull_high_s8(x[r], w));
+          RUSH_UNROLL for (int half = 0; half < 2; ++half) {
+            int16x8_t products[R];
+            RUSH_UNROLL for (int r = 0; r < R; ++r) products[r] = multiply_half(x[r], w, half);
+            RUSH_UNROLL for (int r = 0; r < R; ++r) {
+              pairs[r * N + n][half] = vpadalq_s16(pairs[r * N + n][half], products[r]);
+            }
           }
         }
       }

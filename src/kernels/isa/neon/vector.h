@@ -72,8 +72,11 @@ struct Neon {
   friend Neon fma(Neon a, Neon b, Neon c) { return {vmlaq_f32(c.raw, a.raw, b.raw)}; }
   template <int Lane>
   void add_lane_product(Neon a, Neon b) {
-    raw =
-        vmlaq_lane_f32(raw, b.raw, Lane < 2 ? vget_low_f32(a.raw) : vget_high_f32(a.raw), Lane % 2);
+    // Given the intrinsic, Clang hoists a whole step's loads, and spills most of the sums.
+    __asm__ volatile("vmla.f32 %q0, %q1, %P2[%c3]"
+                     : "+w"(raw)
+                     : "w"(b.raw), "t"(Lane < 2 ? vget_low_f32(a.raw) : vget_high_f32(a.raw)),
+                       "i"(Lane % 2));
   }
 #endif
 
