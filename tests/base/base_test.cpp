@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/shape.h"
 #include "base/thread_pool.h"
 
@@ -69,7 +70,7 @@ TEST(Shape, SizesThatWouldOverflowAreRefused) {
   EXPECT_THROW(check_shape(Dims{kHuge, kHuge}), Error);
   EXPECT_THROW(check_shape(Dims{kHuge, 0, kHuge}), Error);
   EXPECT_THROW(check_shape(Dims{2, -1}), Error);
-  EXPECT_NO_THROW(check_shape(Dims{kHuge, 0}));
+  EXPECT_NO_THROW(check_shape(Dims{limits::kElements, 0}));
 }
 
 TEST(Shape, BroadcastingFollowsNumPy) {

@@ -18,6 +18,12 @@ using Kind = ops::Binary::Kind;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
+#if defined(__arm__)
+constexpr double kLeastStep = std::numeric_limits<float>::min();  // its vectors have no subnormals
+#else
+constexpr double kLeastStep = 2e-45;
+#endif
+
 struct FunctionCase {
   Activation activation;
   double (*exact)(double);
@@ -46,7 +52,7 @@ constexpr FunctionCase kFunctions[] = {
      },
      1e-7},
     {{Function::kErf}, [](double x) { return std::erf(x); }},
-    {{Function::kExp}, [](double x) { return std::exp(x); }, 2e-45},
+    {{Function::kExp}, [](double x) { return std::exp(x); }, kLeastStep},
     {{Function::kSqrt}, [](double x) { return std::sqrt(x); }},
 };
 

@@ -129,6 +129,21 @@ RUSH_INLINE void transpose_rows(const Rows& rows, float* target, ptrdiff_t targe
   transpose<V>({{{target, target_stride, 1}, from, {}, {}}, rows.columns, rows.rows});
 }
 
+// The same for rows that lie far apart, as one head's do. Those share few cache sets, so each is
+// read to its end while it is there, and the next are fetched meanwhile.
+template <class V>
+RUSH_INLINE void transpose_far_rows(const Rows& rows, float* target, ptrdiff_t target_stride) {
+  for (int64_t first = 0; first < rows.rows; first += V::kLanes) {
+    for (int64_t row = first + V::kLanes; row < smaller(first + 2 * V::kLanes, rows.rows); ++row) {
+      for (int64_t i = 0; i < rows.columns; i += kLineFloats)
+        RUSH_PREFETCH(rows.data + row * rows.stride + i);
+    }
+    transpose_rows<V>({rows.data + first * rows.stride, rows.stride,
+                       smaller(V::kLanes, rows.rows - first), rows.columns},
+                      target + first, target_stride);
+  }
+}
+
 // Caps and masks one vector's worth of queries, from `query` on, against `keys` keys.
 template <class V>
 RUSH_KERNEL void adjust_scores(const AttentionBlock& arguments, int64_t query, int64_t first_key,
@@ -212,8 +227,8 @@ RUSH_KERNEL void open_panel(const AttentionBlock& block, const QueryPanel& panel
     V::splat(0).store(at, kAll);
   for (int i = 0; i < kPanel; i += V::kLanes) V::splat(-FLT_MAX).store(panel.largest + i, kAll);
   const Rows& all = block.queries;
-  transpose_rows<V>({all.data + panel.first * all.stride, all.stride, panel.count, all.columns},
-                    panel.queries, kPanel);
+  transpose_far_rows<V>({all.data + panel.first * all.stride, all.stride, panel.count, all.columns},
+                        panel.queries, kPanel);
   for (float* at = panel.queries; at != panel.sums; at += V::kLanes)
     (V::load(at, kAll) * V::splat(block.scale)).store(at, kAll);
 }
@@ -277,8 +292,8 @@ RUSH_INLINE void attend_in_panels(const AttentionBlock& block) {
     upcoming.end = smaller(end * (index + 2) / blocks, end);
     if (index + 1 == blocks)
       fetch_rows({block.output, block.output_stride, queries, values.columns}, 0, queries);
-    transpose_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
-                      turned, kAttentionKeys);
+    transpose_far_rows<V>({values.data + key * values.stride, values.stride, keys, values.columns},
+                          turned, kAttentionKeys);
     for (int64_t first = 0; first < queries;) {
       const int64_t count = next_tile_width<V>(queries - first);
       attend_panels<V>(block, first, count, key, {turned, kAttentionKeys, values.columns, keys},

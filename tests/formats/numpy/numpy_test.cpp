@@ -42,7 +42,7 @@ TEST(Npy, RefusesBadHeadersBeforeTakingMemory) {
       {"{'descr': '<f4', 'shape': (-1,)}", "not NumPy's"},
       {"{'descr': '<f4', 'shape': (99999999999999999999,)}", "not NumPy's"},
       {"{'descr': '<f4', 'shape': (4294967296, 4294967296)}", "limit"},
-      {"{'descr': '<f8', 'shape': (60000000000,)}", "cut off"},
+      {"{'descr': '<f8', 'shape': (60000000000,)}", sizeof(void*) < 8 ? "limit" : "cut off"},
       {"{'descr': '', 'shape': ()}", "not supported"},
   };
   for (const auto& entry : cases) {
