@@ -1,4 +1,4 @@
-"""XNNPACK, as ExecuTorch's delegate."""
+"""ExecuTorch with its XNNPACK delegate. What that cannot take runs on ExecuTorch's own kernels."""
 
 import importlib
 from pathlib import Path
@@ -38,7 +38,7 @@ def _runner(module: Any) -> Runner:
 
 
 PEER = Peer(
-    Engine("XNNPACK", "executorch.extension.pybindings.portable_lib", _open, _runner, ()),
+    Engine("ExecuTorch", "executorch.extension.pybindings.portable_lib", _open, _runner, ()),
     "executorch",
     Converter(_convert, ".pte", reads_onnx=False),
 )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,17 +19,21 @@ class _Uncompiled:
     model: Any
     threads: int
 
-    def compile(self) -> Runner:
+    def compile(self) -> Any:
         settings = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_NUM_THREADS": self.threads,
             "INFERENCE_PRECISION_HINT": "f32",  # otherwise bfloat16, where the processor has it
             "KV_CACHE_PRECISION": "f32",
         }
-        request = self.core.compile_model(self.model, "CPU", settings).create_infer_request()
-        return lambda feeds: list(
-            request.infer(feeds, share_inputs=True, share_outputs=True).to_tuple()
-        )
+        return self.core.compile_model(self.model, "CPU", settings)
+
+
+def _request(compiled: Any) -> Runner:
+    request = compiled.create_infer_request()
+    return lambda feeds: list(
+        request.infer(feeds, share_inputs=True, share_outputs=True).to_tuple()
+    )
 
 
 def _open(openvino: ModuleType, path: Path, threads: int) -> _Uncompiled:
@@ -42,7 +47,7 @@ def _runner(source: _Uncompiled) -> Runner:
     @cache
     def compiled(*shapes: tuple[str, tuple[int, ...]]) -> Runner:
         source.model.reshape({name: list(shape) for name, shape in shapes})
-        return source.compile()
+        return _request(source.compile())
 
     def run(feeds: dict[str, Array]) -> list[Array]:
         return compiled(*((name, array.shape) for name, array in feeds.items()))(feeds)
@@ -51,10 +56,12 @@ def _runner(source: _Uncompiled) -> Runner:
 
 
 def _stepper(source: _Uncompiled) -> Step:
-    """Two requests would be needed to share the cache too: one's outputs are the next's inputs."""
-    run = source.compile()
+    """Two requests take turns, so that each reads the cache where the other has left it."""
+    compiled = source.compile()
+    runners = cycle([_request(compiled), _request(compiled)])
     names = [port.any_name for port in source.model.outputs]
-    return by_hand(lambda feeds: [array.copy() for array in run(feeds)], names)
+    step = by_hand(lambda feeds: next(runners)(feeds), names)
+    return lambda feeds: step(feeds).copy()
 
 
 PEER = Peer(Engine("OpenVINO", "openvino", _open, _runner, (_stepper,)), "openvino")

@@ -231,7 +231,7 @@ typedef struct rush_model_options {
    * map them. Stale and damaged files are rebuilt; a folder that cannot be written is a warning. */
   const char* cache_folder;
   /* Unless NULL or empty, the cache takes this for the model's content, in the place of its files'
-   * identity, size and times. It must change whenever any weight does. */
+   * identity, size and times. No two models, or versions of one, may share it. */
   const char* cache_key;
 } rush_model_options;
 

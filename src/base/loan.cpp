@@ -1,10 +1,21 @@
 #include "base/loan.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/memory.h"
 
 namespace rush {
+namespace {
+
+// Training changes every weight, so a few tell models apart where their identities fail to.
+Digest sample_of(Bytes bytes) {
+  const size_t size = std::min(bytes.size(), kCacheLine);
+  return Digest::of(bytes.first(size), bytes.subspan((bytes.size() - size) / 2, size),
+                    bytes.last(size));
+}
+
+}  // namespace
 
 std::shared_ptr<std::byte> lend(Loan loan) {
   auto* first = const_cast<std::byte*>(loan.bytes.data());
@@ -44,9 +55,10 @@ Tensor owned(const Tensor& tensor) {
 
 Digest digest_of(const Tensor& tensor) {
   const Loan* loan = loan_of(tensor);
-  const Digest elements = loan != nullptr && loan->identity
-                              ? Digest::of(*loan->identity, tensor.data() - loan->bytes.data())
-                              : Digest::of_bytes(extent_of(tensor));
+  const Digest elements =
+      loan != nullptr && loan->identity
+          ? Digest::of(*loan->identity, tensor.data() - loan->bytes.data(), sample_of(loan->bytes))
+          : Digest::of_bytes(extent_of(tensor));
   return Digest::of(elements, tensor.dtype, DimSpan(tensor.shape), DimSpan(tensor.strides));
 }
 

@@ -39,7 +39,7 @@ void copy_extent(const Tensor& tensor, std::byte* target);
 // The tensor itself, or a copy if it is borrowed.
 Tensor owned(const Tensor& tensor);
 
-// Stands for a tensor's elements, which are read only if it has no loan with an identity.
+// Stands for a tensor's elements, which are only sampled if it has a loan with an identity.
 Digest digest_of(const Tensor& tensor);
 
 }  // namespace rush

@@ -14,6 +14,7 @@
 #ifndef _WIN32
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #endif
 
 namespace rush {
@@ -78,7 +79,11 @@ std::vector<std::byte> read_to_end(std::FILE* file, size_t expected) {
 std::optional<Digest> identity_of(std::FILE* file) {
   using namespace std::chrono_literals;
   struct stat status{};
-  if (fstat(fileno(file), &status) != 0) return std::nullopt;
+  struct statvfs volume{};
+  if (fstat(fileno(file), &status) != 0 || fstatvfs(fileno(file), &volume) != 0)
+    return std::nullopt;
+  // A system image gives each version of a file the same made-up times.
+  if ((volume.f_flag & ST_RDONLY) != 0) return std::nullopt;
 #ifdef __APPLE__
   const timespec written = status.st_mtimespec;
   const timespec changed = status.st_ctimespec;
@@ -90,8 +95,8 @@ std::optional<Digest> identity_of(std::FILE* file) {
                    std::chrono::seconds(changed.tv_sec) - std::chrono::nanoseconds(changed.tv_nsec);
   const auto tick = changed.tv_nsec == 0 ? 2000ms : 20ms;
   if (std::chrono::abs(age) <= tick) return std::nullopt;
-  return Digest::of(status.st_ino, status.st_size, written.tv_sec, written.tv_nsec, changed.tv_sec,
-                    changed.tv_nsec);
+  return Digest::of(status.st_dev, status.st_ino, status.st_size, written.tv_sec, written.tv_nsec,
+                    changed.tv_sec, changed.tv_nsec);
 }
 #endif
 

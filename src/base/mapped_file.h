@@ -20,8 +20,8 @@ class MappedFile {
   explicit MappedFile(const std::string& path);
 
   Bytes bytes() const { return {memory_.get(), size_}; }
-  // Changes whenever the file does. There is none for a stream, or a file so new that another write
-  // might leave its times as they are.
+  // Changes when the file is replaced or written, unless through a mapping that stays open. There
+  // is none for a stream, on a read-only volume, or for a file so new that its times may not move.
   const std::optional<Digest>& identity() const { return identity_; }
 
   // Says that all of it is about to be read, and often.

@@ -50,6 +50,7 @@ class WeightBlock {
     for (const Part& part : parts_) {
       if (part.form) part.form->filled();
     }
+    parts_.clear();
     return memory;
   }
 

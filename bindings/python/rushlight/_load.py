@@ -62,7 +62,7 @@ def load(
             `Model.precision` tells which is in use.
         cache_folder: Where to keep the packed weights, which later loads then only map.
         cache_key: Stands for the model's content in that cache, in the place of its files'
-            identity, size and times. It must change whenever any weight does.
+            identity, size and times. No two models, or versions of one, may share it.
     """
     options = _core.ModelOptions(
         threads=thread_count(threads),

@@ -3,8 +3,10 @@
 import hashlib
 import os
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -154,10 +156,40 @@ def test_another_models_file_is_not_taken_for_its_own(path, folder):
 
 def test_a_key_stands_for_the_content(path, folder):
     rushlight.load(path, cache_folder=folder, cache_key="v1")
-    onnx.save(language_model(2), path)
+    kept = files_in(folder)
+    onnx.save(language_model(1), path)
     assert answers_as(rushlight.load(path, cache_folder=folder, cache_key="v1"), 1)
-    assert answers_as(rushlight.load(path, cache_folder=folder, cache_key="v2"), 2)
+    assert files_in(folder) == kept
+    rushlight.load(path, cache_folder=folder, cache_key="v2")
     assert len(files_in(folder)) == 1
+    assert files_in(folder) != kept
+
+
+def test_two_trainings_that_share_a_key_are_still_told_apart(folder):
+    for seed in (1, 2, 1):
+        content = language_model(seed).SerializeToString()
+        assert answers_as(rushlight.load(content, cache_folder=folder, cache_key="v1"), seed)
+
+
+def test_one_changed_weight_is_noticed_without_a_key(path, folder):
+    rushlight.load(path, cache_folder=folder)
+    table, layer = weights(1)
+    layer[7, 7] += 1
+    model = language_model(1)
+    model.graph.initializer[1].CopyFrom(numpy_helper.from_array(layer, "layer"))
+    onnx.save(model, path)
+    settle()
+    answer = rushlight.load(path, cache_folder=folder)(IDS)
+    assert np.array_equal(answer, table[IDS] @ layer @ table.T)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_models_file_is_unmapped_after_a_load(path, folder):
+    models = [rushlight.load(path, cache_folder=cache) for cache in (None, folder, folder)]
+    maps = Path("/proc/self/maps").read_text()
+    assert str(folder) in maps
+    assert str(path) not in maps
+    assert all(answers_as(model, 1) for model in models)
 
 
 def test_other_options_have_files_of_their_own(path, folder):

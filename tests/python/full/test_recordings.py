@@ -199,3 +199,14 @@ def test_work_on_weights_does_not_pile_up_in_memory(module, width, counts):
     command = [sys.executable, "-c", GROWTH, str(width), *map(str, counts)]
     run = subprocess.run(command, input=saved(module), capture_output=True, check=True)
     assert float(run.stdout) < 100  # MB
+
+
+def test_recordings_take_their_packed_weights_from_a_cache(tmp_path):
+    for seed in (1, 1, 2):
+        torch.manual_seed(seed)
+        module = nn.Sequential(nn.Conv2d(32, 64, 3), nn.BatchNorm2d(64), nn.ReLU())
+        model = rushlight.load(saved(module), cache_folder=tmp_path)
+        for side in (5, 9):
+            image = ramp(1, 32, side, side)
+            assert_close(model(image.numpy()), module(image))
+        assert len(list(tmp_path.iterdir())) == seed

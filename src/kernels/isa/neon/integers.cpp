@@ -12,7 +12,7 @@ RUSH_INLINE int16x8_t multiply_half(int8x16_t a, int8x16_t b, int half) {
 #if defined(__aarch64__)
   // Given the intrinsics, Clang moves each high half down first, and then runs out of registers.
   int16x8_t products;
-  if (half == 0) {
+  if (half == 0) {  // NOLINT(bugprone-branch-clone): it does not read the assembly.
     __asm__ volatile("smull %0.8h, %1.8b, %2.8b" : "=w"(products) : "w"(a), "w"(b));
   } else {
     __asm__ volatile("smull2 %0.8h, %1.16b, %2.16b" : "=w"(products) : "w"(a), "w"(b));
