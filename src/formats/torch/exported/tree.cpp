@@ -37,15 +37,19 @@ std::vector<IValue> named_tuple_fields(std::string_view type, const Json& module
 
 // transformers' ModelOutput lists its fields. A dataclass lists those that are set, and then those
 // that are None. Any other class may have written anything.
+std::vector<IValue> listed_fields(Json fields) {
+  if (const std::vector<Json> items = fields.items(); items.size() == 2 && items[0].is_list())
+    fields = items[0];
+  if (!std::ranges::all_of(fields.items(), &Json::is_text)) return {};
+  return read_keys(fields);
+}
+
 std::vector<IValue> class_fields(const std::optional<Json>& context) {
   if (!context) return {};
   try {
-    const std::optional<JsonDocument> nested =
-        context->is_text() ? std::optional(JsonDocument(context->text())) : std::nullopt;
-    Json fields = nested ? nested->root() : *context;
-    if (const std::vector<Json> items = fields.items(); items.size() == 2 && items[0].is_list())
-      fields = items[0];
-    if (std::ranges::all_of(fields.items(), &Json::is_text)) return read_keys(fields);
+    if (!context->is_text()) return listed_fields(*context);
+    const JsonDocument nested(context->text());
+    return listed_fields(nested.root());
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kDamaged) throw;
   }
