@@ -1,6 +1,7 @@
 """Checks Rushlight and its peers against PyTorch, and times them in turns."""
 
 import argparse
+import math
 import statistics
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from bench.peers.peer import Peer
 from bench.race import Entrant, Finish, Outcome, race
 from bench.report import print_heading, print_row
 from bench.roofline import Roofline, Work
+from bench.timing import Estimate
 
 _CHART = ROOT / "build" / "speed.svg"
 
@@ -34,10 +36,14 @@ class _Row:
     peers: Sequence[Outcome]
 
     @property
-    def lead(self) -> float:
+    def lead(self) -> Estimate:
         """Over the fastest peer."""
-        times = [peer.seconds for peer in self.peers if isinstance(peer, Finish)]
-        return min(times, default=float("nan")) / self.seconds
+        finishes = [peer for peer in self.peers if isinstance(peer, Finish)]
+        if not finishes:
+            return Estimate(math.nan, math.nan)
+        fastest = min(finishes, key=lambda finish: finish.seconds)
+        lead = fastest.seconds / self.seconds
+        return Estimate(lead, lead * fastest.margin)
 
 
 def _file_or_excuse(peer: Peer, model: Model, onnx: Path) -> Path | str:
@@ -62,10 +68,12 @@ def _rows(model: Model, source: str, arguments: argparse.Namespace) -> Iterator[
         if isinstance(file, Path)
     ]
     outcomes = race(model, entrants, arguments.seconds)
+    for entrant, outcome in outcomes.items():
+        if entrant.engine == RUSHLIGHT and (isinstance(outcome, str) or outcome.imprecise):
+            sys.exit(f"{onnx.name}: Rushlight is not within {TOLERANCE:.0e} of PyTorch: {outcome}.")
     for threads in arguments.threads:
         ours = outcomes[Entrant(RUSHLIGHT, onnx, threads)]
-        if isinstance(ours, str) or ours.imprecise:
-            sys.exit(f"{onnx.name}: Rushlight is not within {TOLERANCE:.0e} of PyTorch: {ours}.")
+        assert isinstance(ours, Finish)
         peers = [
             outcomes[Entrant(engine, file, threads)] if isinstance(file, Path) else file
             for engine, file in files
@@ -101,7 +109,7 @@ def _summarise(rows: Sequence[_Row], thread_counts: Sequence[int]) -> None:
     """A model that is timed from several files counts once, with its least lead."""
     leads = {
         model: [
-            min(row.lead for row in rows if (row.model, row.threads) == (model, threads))
+            min(row.lead.median for row in rows if (row.model, row.threads) == (model, threads))
             for threads in thread_counts
         ]
         for model in dict.fromkeys(row.model for row in rows)
@@ -120,7 +128,7 @@ def _summarise(rows: Sequence[_Row], thread_counts: Sequence[int]) -> None:
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = timing_parser("bench.compare", __doc__, EVERY_MODEL)
-    parser.set_defaults(seconds=1.5)
+    parser.set_defaults(seconds=15)
     by_name = {peer.distribution: peer for peer in PEERS}
     parser.add_argument("--exporter", choices=EXPORTERS, default="dynamo", help="default: dynamo")
     parser.add_argument("--peers", nargs="+", choices=by_name, default=list(by_name))
@@ -143,7 +151,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     for row in rows:
         share = rooflines[row.threads].least_seconds(row.work) / row.seconds
         times = [f"{row.seconds * 1e3:.2f}", *map(_cell, row.peers)]
-        print_row([row.label, str(row.threads), *times, f"{row.lead:.2f}", f"{share:.0%}"])
+        lead = f"{row.lead.median:.2f} ± {row.lead.margin:.2f}"
+        print_row([row.label, str(row.threads), *times, lead, f"{share:.0%}"])
     _summarise(rows, arguments.threads)
 
 

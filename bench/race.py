@@ -2,23 +2,29 @@
 
 import multiprocessing
 import os
+import statistics
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from operator import truediv
 from pathlib import Path
 
 from bench.accuracy import TOLERANCE, relative_error
 from bench.catalog import MODEL_DIR, Model, read_arrays
-from bench.engines import Engine
-from bench.timing import Turn, medians_of_turns, take_turn, wait_until_idle
+from bench.engines import RUSHLIGHT, Engine
+from bench.timing import Estimate, Turn, run_rounds, take_turn, wait_until_idle
 
 _CHATTER = MODEL_DIR / "engines.log"
 """Takes what the engines print, which would break the table."""
 _MOST_ROUNDING = 1e-2
 """An answer further off than this is wrong, and not merely imprecise."""
+_HEATS = 3
+_LEAST_FINALS = 7
+_CLOSE_BEHIND = 1.15
+"""A peer that takes up to so many times the fastest one's time stays in the race."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Entrant:
 class Finish:
     seconds: float
     """For each run, or for each token."""
+    margin: float
+    """Of its ratio to Rushlight's time, as a share of that ratio."""
     error: float
 
     @property
@@ -46,33 +54,83 @@ _ways: list[Callable[[], object]] = []
 """Those of the one engine that a process of the race holds."""
 
 
+@dataclass(frozen=True)
+class _Lane:
+    """One of an entrant's ways to run."""
+
+    entrant: Entrant
+    error: float
+    turn: Turn
+    times: list[float]
+
+    @property
+    def is_ours(self) -> bool:
+        return self.entrant.engine == RUSHLIGHT
+
+    def ratio_to(self, other: "_Lane") -> Estimate:
+        """Round by round, since a shared host's speed changes from one second to the next."""
+        return Estimate.of(list(map(truediv, self.times, other.times)))
+
+
 def race(model: Model, entrants: Sequence[Entrant], seconds: float) -> Mapping[Entrant, Outcome]:
-    """Checks each answer against PyTorch's, and times the right ones for `seconds` each."""
+    """Checks each answer against PyTorch's, and times the right ones.
+
+    All run a few heats. Rushlight and the fastest peers then go on for `seconds`. Each peer needs
+    an entrant of Rushlight's with as many threads.
+    """
     outcomes: dict[Entrant, Outcome] = {}
-    errors: dict[Entrant, float] = {}
-    turns: list[tuple[Entrant, Turn]] = []
+    lanes: list[_Lane] = []
     with ExitStack() as processes:
         for entrant in entrants:
             context = multiprocessing.get_context("spawn")
             process = processes.enter_context(ProcessPoolExecutor(1, mp_context=context))
             try:
-                errors[entrant], ways = process.submit(_enter, model, entrant).result()
-            except Exception as error:
-                print(f"{entrant.engine.title} on {model.name}: {error}"[:300], file=sys.stderr)
+                error, ways = process.submit(_enter, model, entrant).result()
+            except Exception as failure:
+                print(f"{entrant.engine.title} on {model.name}: {failure}"[:300], file=sys.stderr)
                 outcomes[entrant] = "fails"
                 continue
-            if errors[entrant] > _MOST_ROUNDING:
+            if error > _MOST_ROUNDING:
                 outcomes[entrant] = "wrong"
                 continue
-            turns += [(entrant, partial(_ask_for_turn, process, way)) for way in range(ways)]
-        medians = medians_of_turns([turn for _, turn in turns], seconds * len(turns))
+            turns = [partial(_ask_for_turn, process, way) for way in range(ways)]
+            lanes += [_Lane(entrant, error, turn, []) for turn in turns]
+        if any(entrant.engine == RUSHLIGHT for entrant in outcomes):
+            return outcomes
+        _run(lanes, _HEATS)
+        _run([lane for lane in lanes if _is_finalist(lane, lanes)], _LEAST_FINALS, seconds)
+    return outcomes | _finishes(lanes, model.steps or 1)
+
+
+def _run(lanes: Sequence[_Lane], rounds: int, seconds: float = 0) -> None:
+    turns = [lane.turn for lane in lanes]
+    for lane, times in zip(lanes, run_rounds(turns, rounds, seconds), strict=True):
+        lane.times.extend(times)
+
+
+def _is_finalist(lane: _Lane, lanes: Sequence[_Lane]) -> bool:
+    peers = [
+        each for each in lanes if not each.is_ours and each.entrant.threads == lane.entrant.threads
+    ]
+    return lane.is_ours or min(lane.times) <= _CLOSE_BEHIND * min(min(p.times) for p in peers)
+
+
+def _finishes(lanes: Sequence[_Lane], steps: int) -> dict[Entrant, Outcome]:
+    """One time is a median, and the others follow from their ratios to it."""
+    ours = {lane.entrant.threads: lane for lane in lanes if lane.is_ours}
+    anchor = ours[min(ours)]
+    finishes: list[tuple[Entrant, Finish]] = []
+    for lane in lanes:
+        rival = ours[lane.entrant.threads]
+        ratio = lane.ratio_to(rival)
+        seconds = statistics.median(anchor.times) * rival.ratio_to(anchor).median * ratio.median
+        finish = Finish(seconds / steps, ratio.margin / ratio.median, lane.error)
+        finishes.append((lane.entrant, finish))
     # Of an engine's ways to run, the fastest is written last.
-    for median, (entrant, _) in sorted(zip(medians, turns, strict=True), key=lambda x: -x[0]):
-        outcomes[entrant] = Finish(median / (model.steps or 1), errors[entrant])
-    return outcomes
+    return dict(sorted(finishes, key=lambda item: -item[1].seconds))
 
 
-def _ask_for_turn(process: ProcessPoolExecutor, way: int) -> list[float]:
+def _ask_for_turn(process: ProcessPoolExecutor, way: int) -> float:
     return process.submit(_turn, way).result()
 
 
@@ -90,5 +148,5 @@ def _enter(model: Model, entrant: Entrant) -> tuple[float, int]:
     return error, len(ways)
 
 
-def _turn(way: int) -> list[float]:
+def _turn(way: int) -> float:
     return take_turn(_ways[way])

@@ -10,7 +10,7 @@ from functools import partial
 from operator import truediv
 
 _MIN_ROUNDS = 5
-_ROUND_SECONDS = 0.2
+_ROUND_SECONDS = 0.1
 _PAUSE_SECONDS = 0.02
 _MAX_PAUSES = 100
 _MIN_PAIRS = 8
@@ -33,27 +33,27 @@ class Estimate:
         return Estimate(statistics.median(ordered), (ordered[-1 - outside] - ordered[outside]) / 2)
 
 
-Turn = Callable[[], list[float]]
-"""Runs a rival for a short while, and returns how long each run took."""
+Turn = Callable[[], float]
+"""Runs a rival for a short while, and returns the median time of a run."""
 
 
 def interleaved_medians(rivals: Sequence[Callable[[], object]], seconds: float) -> list[float]:
     """Returns each rival's median time in seconds, spending about `seconds` on all together."""
     wait_until_idle()
-    return medians_of_turns([partial(take_turn, rival) for rival in rivals], seconds)
+    turns = [partial(take_turn, rival) for rival in rivals]
+    return [statistics.median(times) for times in run_rounds(turns, _MIN_ROUNDS, seconds)]
 
 
-def medians_of_turns(rivals: Sequence[Turn], seconds: float) -> list[float]:
-    times: list[list[float]] = [[] for _ in rivals]
-    turns = list(zip(rivals, times, strict=True))
+def run_rounds(turns: Sequence[Turn], least: int, seconds: float = 0) -> list[list[float]]:
+    """Returns each turn's time in each round. Every other round goes backwards."""
+    times: list[list[float]] = [[] for _ in turns]
+    order = list(zip(turns, times, strict=True))
     deadline = time.perf_counter() + seconds
-    rounds = 0
-    while rounds < _MIN_ROUNDS or time.perf_counter() < deadline:
-        for turn, its_times in turns:
-            its_times.extend(turn())
-        turns.reverse()
-        rounds += 1
-    return [statistics.median(its_times) for its_times in times]
+    while len(times[0]) < least or time.perf_counter() < deadline:
+        for turn, its_times in order:
+            its_times.append(turn())
+        order.reverse()
+    return times
 
 
 def paired_ratios(
@@ -90,15 +90,15 @@ def seconds_for(function: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def take_turn(run: Callable[[], object]) -> list[float]:
-    run()  # untimed: it wakes the workers and refills the caches that the rival emptied
-    times: list[float] = []
-    deadline = time.perf_counter() + _ROUND_SECONDS
-    while (start := time.perf_counter()) < deadline:
-        run()
-        times.append(time.perf_counter() - start)
+def take_turn(run: Callable[[], object]) -> float:
+    """The first run wakes the workers and refills the caches, and counts only if it is long."""
+    times = [seconds_for(run)]
+    if times[0] < _ROUND_SECONDS:
+        times.clear()
+    while sum(times) < _ROUND_SECONDS:
+        times.append(seconds_for(run))
     wait_until_idle()
-    return times
+    return statistics.median(times)
 
 
 def wait_until_idle() -> None:
