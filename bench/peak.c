@@ -1,5 +1,7 @@
-/* Prints one core's peak of float32 operations, and of bytes read from memory, in a second. */
+/* Prints the peak of float32 operations, and of bytes read from memory, in a second, for as many
+ * threads as the argument says. They work at the same time, since they share the memory's speed. */
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,7 @@ enum { kVectorBytes = 16, kSums = 24 };
 #else
 enum { kVectorBytes = 16, kSums = 12 };
 #endif
-enum { kTries = 9, kTrips = 20000000, kStreams = 8, kBytes = 1 << 29 };
+enum { kTries = 9, kTrips = 10000000, kStreams = 8, kBytes = 1 << 29, kMostThreads = 256 };
 
 typedef float Vector __attribute__((vector_size(kVectorBytes)));
 
@@ -27,48 +29,65 @@ static double now(void) {
   return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-static double operations_in_a_second(void) {
+static void* multiply(void* unused) {
   const Vector factor = (Vector){0} + opaque;
   Vector sums[kSums];
   for (int i = 0; i < kSums; ++i) sums[i] = factor * (float)i;
-  const double start = now();
   for (int trip = 0; trip < kTrips; ++trip) {
 #pragma GCC unroll 32
     for (int i = 0; i < kSums; ++i) sums[i] = sums[i] * factor + factor;
   }
   for (int i = 1; i < kSums; ++i) sums[0] += sums[i];
   opaque = sums[0][0] / (2 * kSums);
-  return 2.0 * kTrips * kSums * kVectorBytes / sizeof(float) / (now() - start);
+  return unused;
 }
+
+typedef struct {
+  const Vector* first;
+  size_t count;
+} Share;
 
 /* In several streams, which memory serves faster than one. */
-static double bytes_in_a_second(const Vector* memory) {
-  const size_t length = kBytes / sizeof(Vector) / kStreams - 5;
+static void* read_memory(void* argument) {
+  const Share share = *(const Share*)argument;
+  const size_t length = share.count / kStreams - 5;
   Vector sums[kStreams] = {{0}};
-  const double start = now();
   for (size_t i = 0; i < length; ++i) {
 #pragma GCC unroll 32
-    for (int stream = 0; stream < kStreams; ++stream) sums[stream] += memory[stream * length + i];
+    for (int stream = 0; stream < kStreams; ++stream)
+      sums[stream] += share.first[stream * length + i];
   }
   for (int stream = 0; stream < kStreams; ++stream) opaque += sums[stream][0] * 0;
-  return kBytes / (now() - start);
+  return NULL;
 }
 
-int main(void) {
+static double least_seconds(void* (*work)(void*), Share* shares, int threads) {
+  double least = 0;
+  for (int attempt = 0; attempt < kTries; ++attempt) {
+    pthread_t workers[kMostThreads];
+    const double start = now();
+    for (int i = 0; i < threads; ++i) {
+      if (pthread_create(&workers[i], NULL, work, &shares[i]) != 0) abort();
+    }
+    for (int i = 0; i < threads; ++i) pthread_join(workers[i], NULL);
+    const double seconds = now() - start;
+    if (attempt == 0 || seconds < least) least = seconds;
+  }
+  return least;
+}
+
+int main(int count, char** arguments) {
+  const int threads = count > 1 ? (int)strtol(arguments[1], NULL, 10) : 1;
+  if (threads < 1 || threads > kMostThreads) return 2;
   Vector* memory = aligned_alloc(sizeof(Vector), kBytes);
   if (memory == NULL) return 1;
   memset(memory, '0', kBytes);
-  double operations = 0;
-  double bytes = 0;
-  for (int i = 0; i < kTries; ++i) {
-    const double rate = operations_in_a_second();
-    if (rate > operations) operations = rate;
-  }
-  for (int i = 0; i < kTries; ++i) {
-    const double rate = bytes_in_a_second(memory);
-    if (rate > bytes) bytes = rate;
-  }
+  Share shares[kMostThreads];
+  const size_t each = kBytes / sizeof(Vector) / (size_t)threads;
+  for (int i = 0; i < threads; ++i) shares[i] = (Share){memory + each * (size_t)i, each};
+  const double operations = 2.0 * threads * kTrips * kSums * kVectorBytes / sizeof(float);
+  printf("%g %g\n", operations / least_seconds(multiply, shares, threads),
+         kBytes / least_seconds(read_memory, shares, threads));
   free(memory);
-  printf("%g %g\n", operations, bytes);
   return 0;
 }

@@ -139,6 +139,9 @@ def _enter(model: Model, entrant: Entrant) -> tuple[float, int]:
     with _CHATTER.open("a") as log:
         for stream in (sys.stdout, sys.stderr):
             os.dup2(log.fileno(), stream.fileno())
+    if sys.platform == "linux":
+        # All get the same cores: a virtual machine's may differ in speed for seconds on end.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-entrant.threads :])
     inputs = read_arrays(model.input_path)
     expected = list(read_arrays(model.expected_path).values())
     ways = entrant.engine.ways_to_run(entrant.file, entrant.threads, model.steps)

@@ -38,11 +38,10 @@ class Roofline:
         with tempfile.TemporaryDirectory() as folder:
             program = Path(folder) / "peak"
             source = Path(__file__).with_name("peak.c")
-            flags = ["-O2", "-ffp-contract=fast", native, "-o", str(program)]
+            flags = ["-O2", "-ffp-contract=fast", native, "-pthread", "-o", str(program)]
             subprocess.run([os.environ.get("CC", "cc"), *flags, source], check=True)
-            copies = [subprocess.Popen(program, stdout=subprocess.PIPE) for _ in range(threads)]
-            rates = [map(float, copy.communicate()[0].split()) for copy in copies]
-        return Roofline(*map(sum, zip(*rates, strict=True)))
+            rates = subprocess.check_output([program, str(threads)])
+        return Roofline(*map(float, rates.split()))
 
     def raised_to(self, other: "Roofline") -> "Roofline":
         return Roofline(*map(max, astuple(self), astuple(other)))
