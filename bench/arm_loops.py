@@ -24,11 +24,12 @@ class _Target:
     flags: tuple[str, ...]
     in_order: str
     out_of_order: str
+    wider: str | None = None
 
 
 def _arm64(features: str, small: str = "cortex-a55", large: str = "neoverse-n1") -> _Target:
     """LLVM's models of the Neoverse N1 and N2 are also those of the Cortex-A76 and A710."""
-    return _Target("aarch64-linux-gnu", (f"-march={features}",), small, large)
+    return _Target("aarch64-linux-gnu", (f"-march={features}",), small, large, "neoverse-n2")
 
 
 _NEON = _arm64("armv8-a")
@@ -42,7 +43,12 @@ _KERNELS = (
     ("Winograd's product", _NEON, "neon/floats", "multiply_tiles"),
     ("attention", _NEON, "neon/floats", "panel_tiles"),
     ("thin convolution", _NEON, "neon/floats", r"thin_tiles<.*, 3>"),
-    ("depthwise, 3 wide", _NEON, "neon/floats", "neighbours<3, 1, "),
+    (
+        "depthwise 3x3, with its clamps and stores",
+        _NEON,
+        "neon/floats",
+        "depthwise_tile<.*3, 1, 4, 4>",
+    ),
     ("float16 product", _FP16, "neon_fp16/half_arithmetic", "half_tiles"),
     ("int8 product, `smull`", _NEON, "neon/integers", "integer_tiles"),
     ("int8 product, `sdot`", _DOT, "neon_dot/integers", "integer_tiles"),
@@ -82,7 +88,7 @@ def _inner_loops(assembly: str, function: str) -> Iterator[list[str]]:
             is_wanted, code, labels = line.removesuffix(":") in wanted, [], {}
         elif line.endswith(":"):
             labels[line[:-1]] = len(code)
-        elif is_wanted and line and not line.startswith("."):
+        elif is_wanted and line and not line.startswith((".", "#")):
             code.append(line)
             if (goal := line.split()[-1]) in labels:
                 yield code[labels[goal] :]
@@ -115,13 +121,14 @@ def hottest_loop(compiler: str, target: _Target, file: str, function: str) -> li
 
 def _cells(compiler: str, target: _Target, file: str, function: str) -> list[str]:
     loop = hottest_loop(compiler, target, file, function)
-    uses = [_use(target, core, loop) for core in (target.out_of_order, target.in_order)]
-    return [*(f"{use:.0%}" for use in uses), str(len(_matching(_SPILL, loop)))]
+    cores = (target.out_of_order, target.wider, target.in_order)
+    uses = [f"{_use(target, core, loop):.0%}" if core else "-" for core in cores]
+    return [*uses, str(len(_matching(_SPILL, loop)))]
 
 
 def main() -> None:
     print("The share of cycles in which the multipliers are busy, by GCC / by Clang.\n")
-    print_heading(["inner loop"], ["out of order", "in order", "spills"])
+    print_heading(["inner loop"], ["out of order", "wider", "in order", "spills"])
     with ThreadPoolExecutor(2) as pool:
         for title, target, file, function in _KERNELS:
             both = [pool.submit(_cells, name, target, file, function) for name in ("GCC", "Clang")]

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "api/model_handle.h"
+#include "base/paths.h"
 #include "formats/identify.h"
 #include "formats/read_model.h"
 #include "script/model.h"
@@ -65,8 +66,8 @@ ops::WeightCache::Options cache_options(const rush_model_options& theirs, const 
   Digest content = model;
   if (file != nullptr) {
     std::error_code ignored;
-    const std::u8string given(path.begin(), path.end());
-    model = Digest::of(std::filesystem::absolute(given, ignored).lexically_normal().native());
+    model =
+        Digest::of(std::filesystem::absolute(path_of(path), ignored).lexically_normal().native());
     if (key.empty()) content = file->identity().value_or(Digest{});
   }
   return {theirs.cache_folder, model, Digest::of(content, std::string_view(rush_version()))};

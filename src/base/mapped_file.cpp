@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/paths.h"
 
 #ifndef _WIN32
 #include <sys/mman.h>
@@ -40,9 +41,8 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
   }
   std::error_code ignored;
   if (!path.is_relative()) fail(ErrorKind::kNotFound, "there is no such file. Check the path.");
-  const std::u8string folder = fs::current_path(ignored).u8string();
   fail(ErrorKind::kNotFound, "there is no such file. Check the path, which is taken from {}.",
-       quote(std::string(folder.begin(), folder.end())));
+       quote(utf8_of(fs::current_path(ignored))));
 }
 
 File open_file(const fs::path& path) {
@@ -103,7 +103,7 @@ std::optional<Digest> identity_of(std::FILE* file) {
 }  // namespace
 
 MappedFile::MappedFile(const std::string& path) {
-  const fs::path native(std::u8string(path.begin(), path.end()));
+  const fs::path native = path_of(path);
   const File file = open_file(native);
   std::error_code irregular;
   const uintmax_t size = fs::file_size(native, irregular);

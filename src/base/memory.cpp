@@ -5,8 +5,11 @@
 
 #include "base/error.h"
 
-#if defined(__linux__) && !defined(RUSH_SANITIZED)
+#ifndef _WIN32
 #include <sys/mman.h>
+#include <unistd.h>
+#endif
+#if defined(__linux__) && !defined(RUSH_SANITIZED)
 #define RUSH_HUGE_PAGES 1
 #endif
 
@@ -60,6 +63,22 @@ std::shared_ptr<std::byte> allocate_briefly(size_t bytes) {
   if (bytes >= kSmallestMapped) return map_pages(bytes);
 #endif
   return allocate(bytes);
+}
+
+size_t discard_pages([[maybe_unused]] std::byte* first, [[maybe_unused]] size_t bytes) {
+#ifdef _WIN32
+  return 0;
+#else
+#ifdef __linux__
+  constexpr int kAdvice = MADV_DONTNEED;
+#else
+  constexpr int kAdvice = MADV_FREE;
+#endif
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = -reinterpret_cast<uintptr_t>(first) % page;
+  const size_t size = bytes > lead ? (bytes - lead) / page * page : 0;
+  return madvise(first + lead, size, kAdvice) == 0 ? size : 0;
+#endif
 }
 
 size_t end_of(size_t offset, size_t bytes) {

@@ -14,6 +14,10 @@ std::shared_ptr<std::byte> allocate(size_t bytes);
 // where the heap would hold on to them.
 std::shared_ptr<std::byte> allocate_briefly(size_t bytes);
 
+// Gives the whole pages among these bytes back to the system, and returns their size. They can be
+// written again, but what they held is lost.
+size_t discard_pages(std::byte* first, size_t bytes);
+
 // `offset + bytes`. Throws if no block could be so large, which 32 bits soon come to.
 size_t end_of(size_t offset, size_t bytes);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/paths.h"
 
 #ifdef _WIN32
 #include <io.h>
@@ -58,7 +59,7 @@ void flush_to_storage(std::FILE* file) {
 
 }  // namespace
 
-OutputFile::OutputFile(const std::string& path) : target_(std::u8string(path.begin(), path.end())) {
+OutputFile::OutputFile(const std::string& path) : target_(path_of(path)) {
   std::error_code ignored;
   const fs::file_status existing = fs::status(target_, ignored);
   if (fs::is_directory(existing) || !target_.has_filename()) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "formats/identify_archive.h"
 #include "formats/refusal.h"
 
@@ -136,7 +137,7 @@ void refuse_failed_download(Bytes bytes) {
 }
 
 void refuse_model_folder(const std::string& path) {
-  const std::filesystem::path folder(std::u8string(path.begin(), path.end()));
+  const std::filesystem::path folder = path_of(path);
   const auto has = [&](std::string_view name) {
     std::error_code ignored;
     return std::filesystem::exists(folder / name, ignored);

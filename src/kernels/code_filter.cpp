@@ -97,6 +97,22 @@ void pack_codes(const CodeFilter& filter, const uint8_t* weights, const FilterSt
   sums[weight_sum_count(filter)] = largest_pair <= 128 ? 1 : 0;
 }
 
+void unpack_codes(const CodeFilter& filter, const std::byte* packed, const FilterStrides& strides,
+                  uint8_t flip, uint8_t* weights) {
+  const Filter& shape = filter.shape;
+  const auto offset_of = [&](int64_t channel, int64_t tap, int64_t input) {
+    if (filter.depthwise()) return tap * shape.groups + channel;
+    const int64_t place = channel / shape.outputs * filter.group_places() + channel % shape.outputs;
+    const int64_t within = input % filter.run;
+    const int64_t row =
+        place / kPanel * filter.depth() + tap * filter.padded_inputs() + input - within;
+    return row * kPanel + place % kPanel * filter.run + within;
+  };
+  for_each_weight(shape, strides, [&](int64_t channel, int64_t tap, int64_t input, int64_t place) {
+    weights[place] = std::to_integer<uint8_t>(packed[offset_of(channel, tap, input)]) ^ flip;
+  });
+}
+
 const int32_t* weight_sums(const CodeFilter& filter, const std::byte* packed) {
   return reinterpret_cast<const int32_t*>(packed + filter.weight_bytes());
 }

@@ -33,6 +33,8 @@ struct CodeFilter {
 // `flip` makes the weights signed.
 void pack_codes(const CodeFilter& filter, const uint8_t* weights, const FilterStrides& strides,
                 uint8_t flip, std::byte* packed);
+void unpack_codes(const CodeFilter& filter, const std::byte* packed, const FilterStrides& strides,
+                  uint8_t flip, uint8_t* weights);
 // [tap][place] or [place]
 const int32_t* weight_sums(const CodeFilter& filter, const std::byte* packed);
 // Whether IntegerKernels::gemm_small_weights may take them.

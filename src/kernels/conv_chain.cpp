@@ -58,7 +58,8 @@ ConvChain::ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int th
       const int64_t held = index > 0 ? bands_.back().rows[i].end : 0;
       band.afresh[i] = make_stage(kernels, i, rows);
       band.going_on[i] = make_stage(kernels, i, {std::max(rows.begin, held), rows.end});
-      cycles_ += variants_[band.afresh[i].conv].conv.cycles();
+      cycles_ += std::visit([](const auto& conv) { return conv.cycles(); },
+                            variants_[band.afresh[i].conv].conv);
       tallest[i] = std::max(tallest[i], rows.end - rows.begin);
     }
     bands_.push_back(band);
@@ -112,9 +113,13 @@ ConvChain::Stage ConvChain::make_stage(const KernelSet& kernels, size_t layer, R
   WindowGeometry geometry = whole.geometry;
   geometry.axes[0] = {};
   geometry.axes[kRowAxis] = rows;
-  variants_.push_back(
-      {layer, rows, DirectConv(kernels, geometry, whole.filter, whole.epilogue, 1)});
-  conv_scratch_bytes_ = std::max(conv_scratch_bytes_, variants_.back().conv.scratch_bytes());
+  const auto add = [&](auto conv) {
+    conv_scratch_bytes_ = std::max(conv_scratch_bytes_, conv.scratch_bytes());
+    variants_.push_back({layer, rows, std::move(conv)});
+  };
+  DepthwiseConv::applies(kernels, geometry, whole.filter)
+      ? add(DepthwiseConv(kernels, geometry, whole.filter, whole.epilogue, 1))
+      : add(DirectConv(kernels, geometry, whole.filter, whole.epilogue, 1));
   return stage;
 }
 
@@ -164,7 +169,7 @@ void ConvChain::run_band(std::span<const ConvData> data, int64_t task, bool goes
                       : part.output + in_tensor(geometry.output_strides, stage.first_output);
     part.residual =
         offset_or_null(part.residual, in_tensor(geometry.residual_strides, stage.first_output));
-    variants_[stage.conv].conv.run(part, alone);
+    std::visit([&](const auto& conv) { conv.run(part, alone); }, variants_[stage.conv].conv);
   }
 }
 

@@ -2,14 +2,16 @@
 
 #include <array>
 #include <span>
+#include <variant>
 #include <vector>
 
+#include "kernels/depthwise_conv.h"
 #include "kernels/direct_conv.h"
 
 namespace rush::kernels {
 
 // Convolutions that feed one another, run a band of rows at a time, so that what passes between
-// them stays in a thread's cache. The results are those of DirectConv, to the bit.
+// them stays in a thread's cache. The results are those of the layers apart, to the bit.
 class ConvChain {
  public:
   static constexpr size_t kMostLayers = 3;
@@ -51,7 +53,7 @@ class ConvChain {
   struct Variant {
     size_t layer;
     WindowAxis rows;
-    DirectConv conv;
+    std::variant<DirectConv, DepthwiseConv> conv;
   };
 
   static Rows rows_read(const WindowAxis& axis, Rows outputs);

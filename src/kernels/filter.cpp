@@ -135,6 +135,20 @@ void pack_normalised(const Filter& filter, const T* weights, const FilterStrides
   });
 }
 
+template <class T>
+void unpack_all(const Filter& filter, const T* packed, const FilterStrides& strides,
+                const float* scales, T* weights) {
+  const int64_t width = filter.interleaved_channels();
+  for_each_weight(filter, strides, [&](int64_t channel, int64_t tap, int64_t input, int64_t place) {
+    const int64_t column = filter.packed_channel(channel);
+    const int64_t row = column / width * filter.depth() + tap * filter.inputs + input;
+    weights[place] = packed[row * width + column % width];
+    if constexpr (std::is_same_v<T, float>) {
+      if (scales != nullptr) weights[place] /= scales[channel];
+    }
+  });
+}
+
 }  // namespace
 
 Filter::Form Filter::form() const {
@@ -181,6 +195,16 @@ void pack_filter(const Filter& filter, const uint16_t* weights, const FilterStri
   if (filter.storage == Filter::Storage::kFloats)
     return interleave_all(filter, weights, strides, scales, packed);
   interleave_all(filter, weights, strides, nullptr, pack_scales(filter, scales, packed));
+}
+
+void unpack_filter(const Filter& filter, const float* packed, const FilterStrides& strides,
+                   const float* scales, float* weights) {
+  unpack_all(filter, packed, strides, scales, weights);
+}
+
+void unpack_filter(const Filter& filter, const float* packed, const FilterStrides& strides,
+                   uint16_t* weights) {
+  unpack_all(filter, filter.halves(packed).values, strides, nullptr, weights);
 }
 
 }  // namespace rush::kernels

@@ -70,6 +70,25 @@ void pack_filter(const Filter& filter, const float* weights, const FilterStrides
 void pack_filter(const Filter& filter, const uint16_t* weights, const FilterStrides& strides,
                  const float* scales, float* packed);
 
+// The way back, for weights that are stored as they were given. Dividing by `scales` may round.
+void unpack_filter(const Filter& filter, const float* packed, const FilterStrides& strides,
+                   const float* scales, float* weights);
+void unpack_filter(const Filter& filter, const float* packed, const FilterStrides& strides,
+                   uint16_t* weights);
+
+// Calls `visit(channel, tap, input, place)`, with each weight's place before packing.
+template <class Visit>
+void for_each_weight(const Filter& filter, const FilterStrides& strides, const Visit& visit) {
+  for (int64_t channel = 0; channel < filter.groups * filter.outputs; ++channel) {
+    const int64_t first =
+        channel / filter.outputs * strides.group + channel % filter.outputs * strides.output;
+    for (int64_t tap = 0; tap < filter.taps; ++tap) {
+      for (int64_t input = 0; input < filter.inputs; ++input)
+        visit(channel, tap, input, first + tap * strides.tap + input * strides.input);
+    }
+  }
+}
+
 // The memory of one convolution. `bias` and `residual` may be null.
 struct ConvData {
   const float* input;
@@ -77,6 +96,9 @@ struct ConvData {
   const float* bias;
   const float* residual;
   float* output;
+  // See WinogradNeighbours.
+  const float* resized = nullptr;
+  float* pooled = nullptr;
 };
 
 template <class T>

@@ -101,6 +101,33 @@ struct WindowBlock {
   Epilogue epilogue;
 };
 
+// A square window, and the rows and columns of outputs that are computed together.
+struct DepthwiseShape {
+  int window;
+  int stride;
+  int rows;
+  int columns;
+};
+inline constexpr int kDepthwiseWindows = 5;
+inline constexpr int kMostDepthwiseSide = 4;
+inline constexpr int kMostDepthwiseSpan = 11;
+
+// Tiles of a depthwise convolution, side by side.
+struct DepthwiseTiles {
+  DepthwiseShape shape;
+  const float* const* inputs;  // each pixel that the first tile reads, row by row
+  const float* weights;
+  const float* bias;  // may be null
+  float* output;
+  const ptrdiff_t* output_offsets;  // of the first tile's pixels
+  int64_t count;
+  ptrdiff_t input_step;  // from one tile to the next
+  ptrdiff_t output_step;
+  int64_t channels;  // at least a vector's
+  int64_t depth;     // weights per tap
+  Epilogue epilogue;
+};
+
 // Winograd's F(4x4, 3x3): a tile of 4x4 outputs comes from 6x6 inputs through 36 products.
 inline constexpr int kWinogradTile = 4;
 inline constexpr int kWinogradSpan = 6;
@@ -112,8 +139,26 @@ struct WinogradLine {
   ptrdiff_t input[kWinogradSpan];  // kPadding where the input counts as zero
   ptrdiff_t output[kWinogradTile];
   ptrdiff_t residual[kWinogradTile];
+  ptrdiff_t pooled[kWinogradTile / 2];
   int outputs;
+  int pooled_outputs;
   bool padded;
+};
+
+inline constexpr int kMostResizedSpan = 5;
+
+// The same line, for an input that is resized on the way: each position is a weighted sum of a few
+// of the original's rows or columns.
+struct WinogradResizedLine {
+  ptrdiff_t input[kMostResizedSpan];
+  float weights[kWinogradSpan][kMostResizedSpan];
+};
+
+// One for each of the grid's lines, which use only the first `span` of their inputs.
+struct WinogradResizing {
+  const WinogradResizedLine* rows;
+  const WinogradResizedLine* columns;
+  int span;
 };
 
 // Tiles [first, first + count) of a grid that is numbered row by row.
@@ -154,6 +199,7 @@ struct WinogradOutput {
   const float* bias;      // may be null
   const float* residual;  // may be null
   float* output;
+  float* pooled;  // may be null; takes the largest of each two by two outputs
   int64_t channels;
   Epilogue epilogue;
 };
@@ -244,6 +290,8 @@ struct KernelSet {
   // The register tile of `winograd_product`.
   int winograd_rows;
   int winograd_panels;
+  // The largest tile of `depthwise_tiles`, for each window that it takes.
+  DepthwiseShape depthwise_shapes[kDepthwiseWindows];
 
   // Weights [panel][depth][16].
   void (*gemm)(const WindowBlock& block);
@@ -251,6 +299,7 @@ struct KernelSet {
   void (*thin)(const WindowBlock& block);
   // Weights [tap][depth], where `depth` is the number of channels.
   void (*depthwise)(const WindowBlock& block);
+  void (*depthwise_tiles)(const DepthwiseTiles& tiles);
   void (*max_pool)(const WindowBlock& block);
   void (*average_pool)(const WindowBlock& block);
 
@@ -259,6 +308,9 @@ struct KernelSet {
                            const WinogradMatrices& weights);
   void (*winograd_input)(const WinogradTiles& tiles, const float* input, int64_t channels,
                          const WinogradMatrices& inputs);
+  void (*winograd_resized_input)(const WinogradTiles& tiles, const WinogradResizing& resizing,
+                                 const float* input, int64_t channels,
+                                 const WinogradMatrices& inputs);
   void (*winograd_product)(const WinogradProduct& product);
   void (*winograd_output)(const WinogradTiles& tiles, const WinogradOutput& output);
 

@@ -38,42 +38,6 @@ int64_t position_stride_for(int64_t floats) {
   return (ceil_div(floats, kLineFloats) | 1) * kLineFloats;
 }
 
-int64_t line_count(const WindowAxis& axis) {
-  const int64_t band = kWinogradTile * axis.dilation;
-  return axis.output / band * axis.dilation + std::min(axis.output % band, axis.dilation);
-}
-
-int64_t tile_count(const WindowGeometry& geometry) {
-  return geometry.axes[0].output * line_count(geometry.axes[1]) * line_count(geometry.axes[2]);
-}
-
-// A dilated convolution is a plain one on each of `dilation` interleaved grids.
-void add_lines(const WindowGeometry& geometry, size_t index, int64_t image,
-               std::vector<WinogradLine>& lines) {
-  const WindowAxis& axis = geometry.axes[index];
-  const auto offset = [&](const Dims& strides, int64_t place) {
-    return strides.empty() ? 0 : image * strides[0] + place * strides[index];
-  };
-  for (int64_t i = 0; i < line_count(axis); ++i) {
-    const int64_t first = i / axis.dilation * axis.dilation * kWinogradTile + i % axis.dilation;
-    WinogradLine line{};
-    line.outputs = static_cast<int>(
-        std::min<int64_t>(kWinogradTile, ceil_div(axis.output - first, axis.dilation)));
-    for (int j = 0; j < line.outputs; ++j) {
-      line.output[j] = offset(geometry.output_strides, first + j * axis.dilation);
-      line.residual[j] = offset(geometry.residual_strides, first + j * axis.dilation);
-    }
-    for (int j = 0; j < kWinogradSpan; ++j) {
-      const int64_t place =
-          border_index(first - axis.pad_begin + j * axis.dilation, axis.input, geometry.border);
-      const bool zero = place < 0 || j >= line.outputs + 2;
-      line.input[j] = zero ? kPadding : offset(geometry.input_strides, place);
-      line.padded |= zero;
-    }
-    lines.push_back(line);
-  }
-}
-
 // Transforms `depth` input channels of one panel, from `first` on, for one row of the positions.
 void transform_slice(const KernelSet& kernels, const Filter& filter, const float* packed,
                      int64_t panel, int64_t first, int row, int64_t depth,
@@ -104,7 +68,8 @@ int64_t WinogradConv::cycles(const KernelSet& kernels, const WindowGeometry& geo
   // Each register tile also pays for starting and for storing its sums.
   constexpr int64_t kDepthOfOverhead = 3;
   const int64_t product = kWinogradPositions * (filter.inputs + kDepthOfOverhead) * outputs / 2;
-  return tile_count(geometry) * (product + inputs * kInputCycles + outputs * kOutputCycles) +
+  return WinogradGrid::tile_count(geometry) *
+             (product + inputs * kInputCycles + outputs * kOutputCycles) +
          filter.inputs * outputs * kWeightCycles;
 }
 
@@ -132,22 +97,27 @@ bool WinogradConv::gains_from_expanding(const WindowGeometry& geometry, const Fi
       filter.storage == Filter::Storage::kScaledHalves)
     return false;
   // The kept form must be read often enough to be found in a cache.
-  return expanded_size(filter) <= kLargestExpanded && tile_count(geometry) > kLongBlockTiles;
+  return expanded_size(filter) <= kLargestExpanded &&
+         WinogradGrid::tile_count(geometry) > kLongBlockTiles;
 }
 
 WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geometry,
-                           const Filter& filter, const Epilogue& epilogue, bool expanded)
+                           const Filter& filter, const Epilogue& epilogue, bool expanded,
+                           const WinogradNeighbours& neighbours)
     : kernels_(kernels),
       filter_(filter),
       epilogue_(epilogue),
       expanded_(expanded),
+      grid_(geometry, neighbours),
+      direct_{0, filter.inputs},
       cycles_(cycles(kernels, geometry, filter)),
-      tiles_(tile_count(geometry)),
+      tiles_(WinogradGrid::tile_count(geometry)),
       slice_depth_(slice_depth_for(kernels, filter, expanded)) {
-  for (int64_t image = 0; image < geometry.axes[0].output; ++image) {
-    add_lines(geometry, 1, image, rows_);
+  if (const auto& part = neighbours.resized) {
+    resized_ = {part->first_channel, part->first_channel + part->channels};
+    direct_ =
+        resized_.begin > 0 ? Channels{0, resized_.begin} : Channels{resized_.end, filter.inputs};
   }
-  add_lines(geometry, 2, 0, columns_);
   const int64_t fitting = kLongBlockFloats / (kWinogradPositions * filter.inputs);
   const int64_t most =
       expanded ? kShortBlockTiles : std::clamp(fitting, kShortBlockTiles, kLongBlockTiles);
@@ -180,7 +150,7 @@ WinogradConv::Scratch WinogradConv::lay_out(float* memory) const {
 int64_t WinogradConv::most_upcoming() const {
   if (!expanded_) return filter_.taps * slice_depth_ * width();
   return block_tiles_ * kWinogradTile * kWinogradTile *
-         (ceil_div(filter_.inputs, kLineFloats) + 2 * filter_.panels());
+         (ceil_div(filter_.inputs, kLineFloats) + 3 * filter_.panels());
 }
 
 // What a block reads and writes that its neighbours above and to the left have not touched.
@@ -193,8 +163,8 @@ int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
   const WinogradTiles tiles = block_of_tiles(block);
   const auto for_pixels = [&](const auto& visit) {
     for (int64_t tile = tiles.first; tile < tiles.first + tiles.count;) {
-      const WinogradLine& row = rows_[tile / tiles.column_count];
-      const auto columns = std::span(columns_).subspan(tile % tiles.column_count);
+      const WinogradLine& row = grid_.rows[tile / tiles.column_count];
+      const auto columns = std::span(grid_.columns).subspan(tile % tiles.column_count);
       const auto run = std::min<int64_t>(std::ssize(columns), tiles.first + tiles.count - tile);
       for (int y = 0; y < row.outputs; ++y) {
         for (const WinogradLine& column : columns.first(run)) {
@@ -205,11 +175,16 @@ int64_t WinogradConv::list_block_lines(const ConvData& data, int64_t block,
     }
   };
   for_pixels([&](const WinogradLine& row, int y, const WinogradLine& column, int x) {
-    if (row.input[y + 2] == kPadding || column.input[x + 2] == kPadding) return;
-    add(data.input + row.input[y + 2] + column.input[x + 2], filter_.inputs);
+    if (data.input == nullptr || row.input[y + 2] == kPadding || column.input[x + 2] == kPadding)
+      return;
+    add(data.input + row.input[y + 2] + column.input[x + 2], direct_.end - direct_.begin);
   });
   for_pixels([&](const WinogradLine& row, int y, const WinogradLine& column, int x) {
     add(data.output + row.output[y] + column.output[x], filter_.outputs);
+    if (data.pooled != nullptr && (y | x) % 2 == 0 && y / 2 < row.pooled_outputs &&
+        x / 2 < column.pooled_outputs) {
+      add(data.pooled + row.pooled[y / 2] + column.pooled[x / 2], filter_.outputs);
+    }
     if (data.residual == nullptr || data.residual == data.output) return;
     add(data.residual + row.residual[y] + column.residual[x], filter_.outputs);
   });
@@ -241,7 +216,7 @@ size_t WinogradConv::scratch_bytes() const {
 
 WinogradTiles WinogradConv::block_of_tiles(int64_t block) const {
   const int64_t first = block * block_tiles_;
-  return {rows_.data(), columns_.data(), std::ssize(columns_), first,
+  return {grid_.rows.data(), grid_.columns.data(), std::ssize(grid_.columns), first,
           std::min(block_tiles_, tiles_ - first)};
 }
 
@@ -269,8 +244,20 @@ void WinogradConv::transform_block(const ConvData& data, const WinogradTiles& ti
                                    const Scratch& scratch) const {
   WinogradMatrices slice = scratch.inputs;
   for (int64_t first = 0; first < filter_.inputs; first += slice_depth_) {
-    kernels_.winograd_input(tiles, data.input + first,
-                            std::min(slice_depth_, filter_.inputs - first), slice);
+    const auto within_slice = [&](Channels all, const auto& transform) {
+      const int64_t begin = std::max(all.begin, first);
+      const int64_t count = std::min(all.end, first + slice_depth_) - begin;
+      if (count <= 0) return;
+      WinogradMatrices part = slice;
+      part.data += (begin - first) / kPanel * part.panel_stride;
+      transform(begin - all.begin, count, part);
+    };
+    within_slice(direct_, [&](int64_t channel, int64_t count, const WinogradMatrices& part) {
+      kernels_.winograd_input(tiles, data.input + channel, count, part);
+    });
+    within_slice(resized_, [&](int64_t channel, int64_t count, const WinogradMatrices& part) {
+      kernels_.winograd_resized_input(tiles, grid_.resizing(), data.resized + channel, count, part);
+    });
     slice.data += kWinogradPositions * slice.position_stride;
   }
 }
@@ -328,6 +315,7 @@ void WinogradConv::run_panels(const ConvData& data, const WinogradTiles& tiles, 
                                    .bias = offset_or_null(data.bias, channel),
                                    .residual = offset_or_null(data.residual, channel),
                                    .output = data.output + channel,
+                                   .pooled = offset_or_null(data.pooled, channel),
                                    .channels = product.channels,
                                    .epilogue = epilogue_});
 }

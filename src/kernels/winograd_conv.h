@@ -7,11 +7,9 @@
 // ones are transformed a slice at a time in every run: that costs about as much as two more tiles,
 // which is less than reading four times the bytes from memory, and keeps them compact.
 
-#include <vector>
-
 #include "base/thread_pool.h"
 #include "kernels/filter.h"
-#include "kernels/windows.h"
+#include "kernels/winograd_grid.h"
 
 namespace rush::kernels {
 
@@ -29,9 +27,10 @@ class WinogradConv {
   static bool gains_from_expanding(const WindowGeometry& geometry, const Filter& filter);
 
   // With `expanded`, run() takes the transformed weights, and otherwise the packed ones. The
-  // results are the same to the bit.
+  // results are the same to the bit. If some channels are resized, the input has only the others,
+  // and the two parts meet at a multiple of kPanel.
   WinogradConv(const KernelSet& kernels, const WindowGeometry& geometry, const Filter& filter,
-               const Epilogue& epilogue, bool expanded);
+               const Epilogue& epilogue, bool expanded, const WinogradNeighbours& neighbours = {});
 
   const char* name() const { return expanded_ ? "winograd" : "winograd-compact"; }
   size_t scratch_bytes() const;
@@ -39,6 +38,11 @@ class WinogradConv {
   void run(const ConvData& data, const Team& team) const;
 
  private:
+  struct Channels {
+    int64_t begin = 0;
+    int64_t end = 0;
+  };
+
   struct Scratch {
     WinogradMatrices inputs;  // of the first slice
     WinogradMatrices sums;
@@ -75,8 +79,9 @@ class WinogradConv {
   Filter filter_;
   Epilogue epilogue_;
   bool expanded_;
-  std::vector<WinogradLine> rows_;  // of every image in the batch
-  std::vector<WinogradLine> columns_;
+  WinogradGrid grid_;
+  Channels resized_;
+  Channels direct_;
   int64_t cycles_;
   int64_t tiles_;
   int64_t block_tiles_;

@@ -19,6 +19,9 @@ class BlockMatMul final : public Fusible, public BlockWeights {
     return input == kWeights ? Use::kPlanning : Use::kElements;
   }
   size_t residual_input() const override { return 3; }
+  bool keeps_rows_apart(const Inputs& inputs) const override {
+    return !inputs.has(kWeights) && inputs.shape(0).size() >= 2;
+  }
   int64_t channels() const { return layout().channels; }
 
  private:

@@ -19,14 +19,9 @@ Dims result_shape(const ConvChain::Layer& layer) {
 std::vector<ConvChain::Layer> ChainedConvs::layers_for(Dims shape) const {
   std::vector<ConvChain::Layer> layers;
   for (const Conv* conv : convs_) {
-    const PackedWeights::Recipe& recipe = conv->packed->recipe;
-    Dims result = convolution_shape(conv->window, conv->groups, shape, recipe.source_shape);
+    Dims result = conv->packed_shape(shape);
     check_shape(result);
-    layers.push_back({{.axes = conv->window.resolve(shape, DimSpan(recipe.source_shape).subspan(2)),
-                       .border = conv->window.border,
-                       .transposed = conv->window.transposed},
-                      recipe.filter,
-                      conv->epilogue});
+    layers.push_back({conv->packed_geometry(shape), conv->packed->recipe.filter, conv->epilogue});
     shape = std::move(result);
   }
   return layers;
@@ -62,15 +57,11 @@ void ChainedConvs::plan(StepBuilder& builder) const {
     at[i].bias = builder.dense_input(kFirstBias + i);
     flops += ProductJob{layers[i].geometry, layers[i].filter}.flops();
   }
-  const auto place = [](const View& view, Address& address, Dims& strides) {
-    address = view.address;
-    strides = without_channels(view.strides);
-  };
   kernels::WindowGeometry& end = layers[last].geometry;
-  place(builder.input(0, layout), at[0].input, layers[0].geometry.input_strides);
+  place_pixels(builder.input(0, layout), at[0].input, layers[0].geometry.input_strides);
   if (builder.has(kResidual))
-    place(builder.input(kResidual, layout), at[last].residual, end.residual_strides);
-  place(builder.output(0, layout, {kResidual}), at[last].output, end.output_strides);
+    place_pixels(builder.input(kResidual, layout), at[last].residual, end.residual_strides);
+  place_pixels(builder.output(0, layout, {kResidual}), at[last].output, end.output_strides);
 
   ConvChain chain(builder.cpu().kernels, std::move(layers), builder.cpu().threads);
   Step step{.kernel = "chain", .flops = flops, .scratch_bytes = chain.scratch_bytes()};

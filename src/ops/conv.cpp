@@ -25,6 +25,16 @@ int64_t Conv::packable_channels(const Dims& weights) const {
   return convolution_channels(window, groups, weights);
 }
 
+Dims Conv::packed_shape(const Dims& input) const {
+  return convolution_shape(window, groups, input, packed->recipe.source_shape);
+}
+
+kernels::WindowGeometry Conv::packed_geometry(const Dims& input) const {
+  return {.axes = window.resolve(input, kernel_of(packed->recipe.source_shape)),
+          .border = window.border,
+          .transposed = window.transposed};
+}
+
 Weighted::Source Conv::describe(const Dims& weights, const Dims& strides) const {
   return convolution_filter(window, groups, weights, strides);
 }

@@ -15,6 +15,9 @@ class Conv final : public Weighted {
  public:
   Conv(Window geometry, int64_t group_count) : window(std::move(geometry)), groups(group_count) {}
   int64_t packable_channels(const Dims& weights) const override;
+  // Once its weights are packed: its own result's shape, and its windows without any strides.
+  Dims packed_shape(const Dims& input) const;
+  kernels::WindowGeometry packed_geometry(const Dims& input) const;
 
   Window window;
   int64_t groups;

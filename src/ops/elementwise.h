@@ -9,6 +9,7 @@ namespace rush::ops {
 
 class Elementwise : public Op {
  public:
+  bool keeps_rows_apart(const Inputs& /*inputs*/) const override { return true; }
   std::vector<Dims> infer(const Inputs& inputs) const override;
 };
 

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/memory.h"
+#include "base/releasable.h"
+#include "ops/views.h"
 
 namespace rush::ops {
 namespace {
@@ -15,6 +17,8 @@ class EagerBuilder final : public StepBuilder {
       : inputs_(inputs), cpu_(cpu), copies_(inputs.size()) {}
 
   std::vector<Tensor> run(const Op& op) {
+    // A view reads its first input only if it has to copy it.
+    retain_inputs(dynamic_cast<const ViewOp*>(&op) != nullptr ? 1 : 0);
     std::vector<DType> dtypes;
     for (const Tensor* input : inputs_)
       dtypes.push_back(input != nullptr ? input->dtype : DType::kUnknown);
@@ -71,6 +75,7 @@ class EagerBuilder final : public StepBuilder {
   }
 
   void emit(Step step) override {
+    retain_inputs(0);
     const std::shared_ptr<std::byte> scratch =
         step.scratch_bytes > 0 ? allocate(step.scratch_bytes) : nullptr;
     const Team alone(nullptr, scratch.get(), step.scratch_bytes);
@@ -81,6 +86,12 @@ class EagerBuilder final : public StepBuilder {
   std::vector<View>& copies_of(size_t index) override { return copies_[index]; }
 
  private:
+  void retain_inputs(size_t first) const {
+    for (size_t i = first; i < inputs_.size(); ++i) {
+      if (inputs_[i] != nullptr) retain(*inputs_[i]);
+    }
+  }
+
   std::span<const Tensor* const> inputs_;
   const Cpu& cpu_;
   std::vector<std::vector<View>> copies_;

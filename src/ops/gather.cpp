@@ -72,6 +72,16 @@ std::vector<Dims> Gather::infer(const Inputs& inputs) const {
   return {shape};
 }
 
+std::optional<int64_t> Gather::lone_row(const Inputs& inputs) const {
+  const Dims& shape = inputs.shape(0);
+  const size_t along = resolve_axis(axis, shape.size());
+  if (along + 2 != shape.size() || inputs.known(1) == nullptr || inputs.find(1)->count() != 1)
+    return std::nullopt;
+  const int64_t index = inputs.ints(1)[0];
+  if (index < -shape[along] || index >= shape[along]) return std::nullopt;
+  return index < 0 ? index + shape[along] : index;
+}
+
 void Gather::plan(StepBuilder& builder) const {
   const View data = builder.input(0);
   const size_t along = resolve_axis(axis, data.rank());

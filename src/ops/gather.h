@@ -20,6 +20,7 @@ class Gathering : public Op {
 struct Gather final : Gathering {
   explicit Gather(int64_t along, Negatives meaning = Negatives::kFromEnd)
       : Gathering(meaning), axis(along) {}
+  std::optional<int64_t> lone_row(const Inputs& inputs) const override;
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 

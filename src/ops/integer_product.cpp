@@ -152,6 +152,11 @@ struct IntegerProduct::Packed final : PackedForm {
     return Digest::of("codes", source.dtype, DimSpan(source.shape), filter.shape.digest(),
                       filter.run, filter.sums_by_tap, axes);
   }
+  Fidelity fidelity(const Tensor& /*codes*/) const override { return Fidelity::kExact; }
+  void unpack(const Tensor& codes) const override {
+    kernels::unpack_codes(filter, elements.data(), axes, flip_to_signed(codes.dtype),
+                          codes.data<uint8_t>());
+  }
 
   TensorType source;
   CodeFilter filter;

@@ -13,6 +13,9 @@ class MatMul final : public Weighted {
   int64_t packable_channels(const Dims& weights) const override {
     return weights.size() == 2 ? weights[1] : 0;
   }
+  bool keeps_rows_apart(const Inputs& inputs) const override {
+    return is_packed() && inputs.shape(0).size() >= 2;
+  }
 
  private:
   Source describe(const Dims& weights, const Dims& strides) const override;

@@ -40,6 +40,9 @@ struct LayerNorm : Op {
   LayerNorm(int64_t first_axis, float small, Kind form = Kind::kCentred)
       : axis(first_axis), epsilon(small), kind(form) {}
   DType result_dtype(std::span<const DType> inputs) const override { return float32_only(inputs); }
+  bool keeps_rows_apart(const Inputs& inputs) const override {
+    return axis == -1 || axis + 1 == std::ssize(inputs.shape(0));
+  }
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 

@@ -104,6 +104,11 @@ class Op : public Operation {
   virtual Use use_of(size_t /*input*/) const { return Use::kElements; }
   // Size arithmetic gives its one result here, since every plan evaluates much of it.
   virtual std::optional<Tensor> from_sizes(const Inputs& /*inputs*/) const { return std::nullopt; }
+  // A row is a place along the last axis but one. Whether each of the result's follows from the
+  // same row of the inputs alone, or from their only one.
+  virtual bool keeps_rows_apart(const Inputs& /*inputs*/) const { return false; }
+  // The row of the first input that is read, if there is only one.
+  virtual std::optional<int64_t> lone_row(const Inputs& /*inputs*/) const { return std::nullopt; }
   // A shape for each of the node's outputs, no more and no fewer.
   virtual std::vector<Dims> infer(const Inputs& inputs) const = 0;
   // Not called where all outputs are empty.

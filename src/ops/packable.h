@@ -19,6 +19,12 @@ struct PackedForm {
   // Called once the elements are there, whether packed or from a cache.
   virtual void filled() {}
 
+  // How near unpack() comes to the source that was packed.
+  enum class Fidelity : uint8_t { kNone, kWithinOneUlp, kExact };
+  virtual Fidelity fidelity(const Tensor& /*source*/) const { return Fidelity::kNone; }
+  // Fills a dense tensor of the source's type and shape.
+  virtual void unpack(const Tensor& /*source*/) const {}
+
   Tensor elements;
 };
 

@@ -23,6 +23,8 @@ struct PackedWeights final : PackedForm {
   PackedWeights(Recipe wanted, DType source, bool half_precision);
 
   Digest recipe_digest() const override;
+  Fidelity fidelity(const Tensor& source) const override;
+  void unpack(const Tensor& source) const override;
   void fill(const Tensor& source, const kernels::FilterStrides& strides);
 
   Recipe recipe;

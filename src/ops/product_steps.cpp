@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/number_formats.h"
+#include "kernels/depthwise_conv.h"
 #include "kernels/direct_conv.h"
 #include "kernels/half_conv.h"
 #include "kernels/loop_nest.h"
@@ -13,6 +14,7 @@
 namespace rush::ops {
 namespace {
 
+using kernels::DepthwiseConv;
 using kernels::HalfConv;
 using kernels::WindowAxis;
 using kernels::WinogradConv;
@@ -41,24 +43,41 @@ const Tensor* winograd_form(const PackedWeights& packed, const Cpu& cpu) {
   return &winograd;
 }
 
-// The faster way in float32. Only one that beats `rival_cycles` may spend memory on weights.
-CostedStep float_product(StepBuilder& builder, const ProductJob& job,
-                         int64_t rival_cycles = INT64_MAX) {
+// Where the method does not apply, the most that there can be.
+int64_t winograd_cycles(const Cpu& cpu, const kernels::WindowGeometry& geometry,
+                        const kernels::Filter& filter) {
+  return !cpu.plain && WinogradConv::applies(geometry, filter)
+             ? WinogradConv::cycles(cpu.kernels, geometry, filter)
+             : INT64_MAX;
+}
+
+Step winograd_step(StepBuilder& builder, const ProductJob& job, bool may_expand,
+                   const kernels::WinogradNeighbours& neighbours = {}) {
   const Cpu& cpu = builder.cpu();
-  kernels::DirectConv direct(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads);
-  const int64_t direct_cycles = direct.cycles();
-  const int64_t cycles = !cpu.plain && WinogradConv::applies(job.geometry, job.filter)
-                             ? WinogradConv::cycles(cpu.kernels, job.geometry, job.filter)
-                             : direct_cycles;
-  if (cycles >= direct_cycles)
-    return {product_step(std::move(direct), job.at, job.flops()), direct_cycles};
-  const bool gains = job.packed != nullptr && cycles <= rival_cycles &&
+  const bool gains = may_expand && job.packed != nullptr &&
                      WinogradConv::gains_from_expanding(job.geometry, job.filter);
   const Tensor* expanded = gains ? winograd_form(*job.packed, cpu) : nullptr;
   ConvAddresses at = job.at;
   if (expanded != nullptr) at.weights = builder.constant(*expanded).address;
-  WinogradConv winograd(cpu.kernels, job.geometry, job.filter, job.epilogue, expanded != nullptr);
-  return {product_step(std::move(winograd), at, job.flops()), cycles};
+  return product_step(WinogradConv(cpu.kernels, job.geometry, job.filter, job.epilogue,
+                                   expanded != nullptr, neighbours),
+                      at, job.flops());
+}
+
+// The fastest way in float32. Only one that beats `rival_cycles` may spend memory on weights.
+CostedStep float_product(StepBuilder& builder, const ProductJob& job,
+                         int64_t rival_cycles = INT64_MAX) {
+  const Cpu& cpu = builder.cpu();
+  const auto costed = [&](auto conv) {
+    const int64_t cycles = conv.cycles();
+    return CostedStep{product_step(std::move(conv), job.at, job.flops()), cycles};
+  };
+  if (!cpu.plain && DepthwiseConv::applies(cpu.kernels, job.geometry, job.filter))
+    return costed(DepthwiseConv(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads));
+  kernels::DirectConv direct(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads);
+  const int64_t cycles = winograd_cycles(cpu, job.geometry, job.filter);
+  if (cycles >= direct.cycles()) return costed(std::move(direct));
+  return {winograd_step(builder, job, /*may_expand=*/cycles <= rival_cycles), cycles};
 }
 
 // The input or the output, with the channels last.
@@ -168,6 +187,18 @@ void emit_from_floats(StepBuilder& builder, const ProductJob& job, bool writes_h
 uint64_t ProductJob::flops() const {
   const int64_t pixels = geometry.transposed ? geometry.input_pixels() : geometry.output_pixels();
   return uint64_t{2} * pixels * filter.groups * filter.outputs * filter.depth();
+}
+
+bool prefers_winograd(const Cpu& cpu, const kernels::WindowGeometry& geometry,
+                      const kernels::Filter& filter) {
+  const int64_t cycles = winograd_cycles(cpu, geometry, filter);
+  return cycles != INT64_MAX &&
+         cycles < kernels::DirectConv(cpu.kernels, geometry, filter, {}, 1).cycles();
+}
+
+void emit_winograd(StepBuilder& builder, const ProductJob& job,
+                   const kernels::WinogradNeighbours& neighbours) {
+  builder.emit(winograd_step(builder, job, /*may_expand=*/true, neighbours));
 }
 
 void emit_product_steps(StepBuilder& builder, const ProductJob& job) {

@@ -2,7 +2,7 @@
 
 // Chooses among the kernels for a convolution or a matrix product, and emits their steps.
 
-#include "kernels/windows.h"
+#include "kernels/winograd_grid.h"
 #include "ops/op.h"
 #include "ops/packed_weights.h"
 
@@ -14,10 +14,12 @@ struct ConvAddresses {
   Address bias;
   Address residual;
   Address output;
+  Address resized;
+  Address pooled;
 
   kernels::ConvData in(const Frame& frame) const {
-    return {frame.at(input), frame.at(weights), frame.at(bias), frame.at(residual),
-            frame.at(output)};
+    return {frame.at(input),  frame.at(weights), frame.at(bias),  frame.at(residual),
+            frame.at(output), frame.at(resized), frame.at(pooled)};
   }
 };
 
@@ -40,6 +42,12 @@ Step product_step(Kernel kernel, const ConvAddresses& at, uint64_t flops) {
   };
   return step;
 }
+
+// Whether a float32 convolution is fastest by Winograd's method. It needs no strides to tell.
+bool prefers_winograd(const Cpu& cpu, const kernels::WindowGeometry& geometry,
+                      const kernels::Filter& filter);
+void emit_winograd(StepBuilder& builder, const ProductJob& job,
+                   const kernels::WinogradNeighbours& neighbours);
 
 // The node's first input and its output may be float16 if kernels::HalfConv applies to the filter.
 void emit_product_steps(StepBuilder& builder, const ProductJob& job);

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <functional>
-
-#include "ops/op.h"
-#include "ops/resize_filter.h"
+#include "ops/resizing.h"
 
 namespace rush::ops {
 
 // Resizes any axes. Nearest neighbours may be of any type; the other modes take float32 or float64.
 // Inputs: the tensor, and either scales or sizes; for kTfCropAndResize also the region (all starts,
 // then all ends), and optionally the value of what lies outside the tensor.
-struct Resize final : Op {
+struct Resize final : Resizing {
   static constexpr size_t kScales = 1;
   static constexpr size_t kSizes = 2;
   static constexpr size_t kRegion = 3;
@@ -25,16 +22,14 @@ struct Resize final : Op {
   }
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
+  std::vector<ResizedAxis> resized_axes(const Inputs& inputs) const override;
+  AxisWeights weigh(const Inputs& /*inputs*/, const ResizedAxis& axis) const override {
+    return make_axis_weights(interpolation, axis);
+  }
 
   Interpolation interpolation;
   Dims axes;  // that the scales or sizes speak of; all if empty
   Aspect aspect = Aspect::kStretch;
 };
-
-using MakeAxisWeights = std::function<AxisWeights(const ResizedAxis&)>;
-
-// The steps that resize the first input, which has these axes. Returns the output.
-View emit_resizing(StepBuilder& builder, const std::vector<ResizedAxis>& sizes,
-                   const MakeAxisWeights& weigh);
 
 }  // namespace rush::ops

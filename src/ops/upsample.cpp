@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "ops/real.h"
-#include "ops/resize.h"
 
 namespace rush::ops {
 namespace {
@@ -122,21 +121,21 @@ std::vector<Dims> Upsample::infer(const Inputs& inputs) const {
   return {shape};
 }
 
-void Upsample::plan(StepBuilder& builder) const {
-  const TensorType& output = builder.output_type(0);
-  const bool by_pixel = walks_by_pixel(settings, output.shape);
-  emit_resizing(builder, upsampled_axes(settings, builder.shape(0), output.shape),
-                [&](const ResizedAxis& axis) {
-                  if (settings.mode <= Mode::kNearestExact) {
-                    const bool centred = settings.mode == Mode::kNearestExact;
-                    return output.dtype == DType::kFloat64 && !by_pixel
-                               ? nearest_neighbours<double>(axis, centred)
-                               : nearest_neighbours<float>(axis, centred);
-                  }
-                  AxisWeights filter = blending_weights(settings, axis, output.dtype);
-                  if (settings.fixed_point) round_to_fixed_point(filter);
-                  return filter;
-                });
+std::vector<ResizedAxis> Upsample::resized_axes(const Inputs& inputs) const {
+  return upsampled_axes(settings, inputs.shape(0), infer(inputs)[0]);
+}
+
+AxisWeights Upsample::weigh(const Inputs& inputs, const ResizedAxis& axis) const {
+  const DType dtype = inputs.find(0)->dtype;
+  if (settings.mode <= Mode::kNearestExact) {
+    const bool centred = settings.mode == Mode::kNearestExact;
+    return dtype == DType::kFloat64 && !walks_by_pixel(settings, infer(inputs)[0])
+               ? nearest_neighbours<double>(axis, centred)
+               : nearest_neighbours<float>(axis, centred);
+  }
+  AxisWeights filter = blending_weights(settings, axis, dtype);
+  if (settings.fixed_point) round_to_fixed_point(filter);
+  return filter;
 }
 
 }  // namespace rush::ops

@@ -3,13 +3,13 @@
 #include <utility>
 #include <vector>
 
-#include "ops/op.h"
+#include "ops/resizing.h"
 
 namespace rush::ops {
 
 // Resizing as PyTorch defines it, where sizes and scales may both be given and need not agree.
 // Inputs: [batch, channels, ...], and the new size of each axis after the channels.
-struct Upsample final : Op {
+struct Upsample final : Resizing {
   enum class Mode : uint8_t {
     kNearest,
     kNearestExact,
@@ -34,7 +34,8 @@ struct Upsample final : Op {
   DType result_dtype(std::span<const DType> inputs) const override;
   Use use_of(size_t input) const override { return input == 0 ? Use::kElements : Use::kPlanning; }
   std::vector<Dims> infer(const Inputs& inputs) const override;
-  void plan(StepBuilder& builder) const override;
+  std::vector<ResizedAxis> resized_axes(const Inputs& inputs) const override;
+  AxisWeights weigh(const Inputs& inputs, const ResizedAxis& axis) const override;
 
   Settings settings;
 };

@@ -120,6 +120,16 @@ std::vector<Dims> Slice::infer(const Inputs& inputs) const {
   return {apply_slice({*inputs.find(0), Dims(inputs.shape(0).size(), 0)}, inputs).shape};
 }
 
+std::optional<int64_t> Slice::lone_row(const Inputs& inputs) const {
+  // In bytes whose rows alone lie apart, a slice's offset is its first row.
+  View bytes{{DType::kUint8, inputs.shape(0)}, Dims(inputs.shape(0).size(), 0)};
+  if (bytes.rank() < 2) return std::nullopt;
+  const size_t rows = bytes.rank() - 2;
+  bytes.strides[rows] = 1;
+  const View part = apply_slice(bytes, inputs);
+  return part.shape[rows] == 1 ? std::optional<int64_t>(part.address.offset) : std::nullopt;
+}
+
 void Slice::plan(StepBuilder& builder) const {
   builder.alias(0, apply_slice(builder.input(0), builder));
 }

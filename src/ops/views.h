@@ -24,6 +24,7 @@ class Reshaping : public ViewOp {
 void emit_reshape(StepBuilder& builder, const View& view);
 
 struct Identity final : Reshaping {
+  bool keeps_rows_apart(const Inputs& /*inputs*/) const override { return true; }
   std::vector<Dims> infer(const Inputs& inputs) const override { return {inputs.shape(0)}; }
 };
 
@@ -68,6 +69,7 @@ struct Transpose final : ViewOp {
 
 // Inputs: the tensor, starts, ends, and optionally axes and steps. Bounds are clamped.
 struct Slice final : ViewOp {
+  std::optional<int64_t> lone_row(const Inputs& inputs) const override;
   std::vector<Dims> infer(const Inputs& inputs) const override;
   void plan(StepBuilder& builder) const override;
 };

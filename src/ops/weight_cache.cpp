@@ -1,15 +1,20 @@
 // A file is a block's bytes and then its seal: a digest of those, of its key and of the state.
+//
+// A large one gets a receipt beside it once its seal has been checked, which spares later loads the
+// reading. It holds until the file is touched or the system restarts, as it does after a power cut.
 
 #include "ops/weight_cache.h"
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 #include <utility>
 #include <vector>
 
 #include "base/error.h"
 #include "base/output_file.h"
+#include "base/paths.h"
 #include "base/shape.h"
 
 namespace rush::ops {
@@ -20,14 +25,42 @@ namespace fs = std::filesystem;
 // Raise it whenever a packed form's layout changes.
 constexpr int kLayoutVersion = 1;
 constexpr std::string_view kCacheSuffix = ".weights";
+constexpr std::string_view kReceiptSuffix = ".checked";
+constexpr size_t kWorthAReceipt = size_t{16} << 20U;
 constexpr size_t kSealedAtOnce = size_t{2} << 20U;
 // A model has one for each set of options, and a PyTorch model for each piece that it records.
 constexpr size_t kMostFilesOfModel = 32;
 constexpr std::chrono::hours kAbandonedAfter{1};
 
-std::string utf8_name(const fs::path& path) {
-  const std::u8string text = path.u8string();
-  return {text.begin(), text.end()};
+// Empty unless the file is a regular one of just that size.
+std::string read_if_sized(const fs::path& path, size_t size) {
+  std::error_code absent;
+  if (fs::file_size(path, absent) != size) return {};
+  std::string content(size, '\0');
+  std::ifstream(path, std::ios::binary).read(content.data(), static_cast<std::streamsize>(size));
+  return content;
+}
+
+// Empty where nothing would tell that the file has changed, or that the system has restarted.
+std::string receipt_for(const MappedFile& file, const Digest& key, const Digest& state) {
+  std::string boot;
+  if (file.bytes().size() >= kWorthAReceipt)
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  if (boot.empty() || !file.identity()) return {};
+  const Digest digest = Digest::of(boot, *file.identity(), key, state);
+  return fmt::format("{:016x}{:016x}\n", digest.high, digest.low);
+}
+
+fs::path receipt_beside(fs::path file) { return file.replace_extension(kReceiptSuffix); }
+
+void try_to_write(const fs::path& path, std::string_view text) {
+  try {
+    OutputFile file(utf8_of(path));
+    file.write(std::as_bytes(std::span(text)));
+    file.commit(OutputFile::Sync::kNo);
+  } catch (const Error&) {
+    return;  // The next load checks the seal again.
+  }
 }
 
 }  // namespace
@@ -38,13 +71,13 @@ WeightCache::WeightCache(const Options& options)
       state_(Digest::of(options.state, kLayoutVersion)) {
   std::error_code failure;
   // Absolute, since a PyTorch model packs its weights at its first call.
-  folder_ = fs::absolute(std::u8string(options.folder.begin(), options.folder.end()), failure);
+  folder_ = fs::absolute(path_of(options.folder), failure);
   if (!failure) fs::create_directories(folder_, failure);
   if (failure)
     trouble_ = fmt::format("it cannot be created ({}). Choose another.", failure.message());
 }
 
-fs::path WeightCache::path_of(const Digest& key) const {
+fs::path WeightCache::file_of(const Digest& key) const {
   return folder_ / fmt::format("{}{:016x}{}", state_prefix_, key.low, kCacheSuffix);
 }
 
@@ -63,15 +96,20 @@ Digest WeightCache::seal_of(const Digest& key, Bytes block, const Team& team) co
 std::shared_ptr<std::byte> WeightCache::find(const Digest& key, size_t size,
                                              const Team& team) const {
   std::error_code absent;
-  if (fs::file_size(path_of(key), absent) != size + sizeof(Digest)) return nullptr;
+  if (fs::file_size(file_of(key), absent) != size + sizeof(Digest)) return nullptr;
   try {
-    const auto file = std::make_shared<const MappedFile>(utf8_name(path_of(key)));
+    const auto file = std::make_shared<const MappedFile>(utf8_of(file_of(key)));
     const Bytes bytes = file->bytes();
     if (bytes.size() != size + sizeof(Digest)) return nullptr;
     file->prefer_huge_pages();
-    Digest seal;
-    std::memcpy(&seal, bytes.data() + size, sizeof seal);
-    if (seal != seal_of(key, bytes.first(size), team)) return nullptr;
+    const std::string receipt = receipt_for(*file, key, state_);
+    const fs::path receipt_path = receipt_beside(file_of(key));
+    if (receipt.empty() || read_if_sized(receipt_path, receipt.size()) != receipt) {
+      Digest seal;
+      std::memcpy(&seal, bytes.data() + size, sizeof seal);
+      if (seal != seal_of(key, bytes.first(size), team)) return nullptr;
+      if (!receipt.empty()) try_to_write(receipt_path, receipt);
+    }
     return {file, const_cast<std::byte*>(bytes.data())};
   } catch (const Error&) {
     return nullptr;
@@ -83,7 +121,7 @@ void WeightCache::keep(const Digest& key, Bytes block, const Team& team) {
   make_room();
   const Digest seal = seal_of(key, block, team);
   try {
-    OutputFile file(utf8_name(path_of(key)));
+    OutputFile file(utf8_of(file_of(key)));
     file.write(block);
     file.write(std::as_bytes(std::span(&seal, 1)));
     // The seal finds whatever a power cut might leave.
@@ -100,7 +138,7 @@ void WeightCache::make_room() const {
   std::error_code failure;
   for (fs::directory_iterator entry(folder_, failure), end; entry != end;
        entry.increment(failure)) {
-    const std::string name = utf8_name(entry->path().filename());
+    const std::string name = utf8_of(entry->path().filename());
     const fs::file_time_type time = entry->last_write_time(failure);
     if (OutputFile::is_draft(name)) {
       if (!failure && time < fs::file_time_type::clock::now() - kAbandonedAfter)
@@ -116,7 +154,10 @@ void WeightCache::make_room() const {
   std::ranges::sort(current, std::greater());
   for (size_t i = kMostFilesOfModel - 1; i < current.size(); ++i)
     doomed.push_back(current[i].second);
-  for (const fs::path& path : doomed) fs::remove(path, failure);
+  for (const fs::path& path : doomed) {
+    if (path.extension() == kCacheSuffix) fs::remove(receipt_beside(path), failure);
+    fs::remove(path, failure);
+  }
 }
 
 }  // namespace rush::ops

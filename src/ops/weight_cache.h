@@ -32,7 +32,7 @@ class WeightCache {
   const std::string& trouble() const { return trouble_; }
 
  private:
-  std::filesystem::path path_of(const Digest& key) const;
+  std::filesystem::path file_of(const Digest& key) const;
   Digest seal_of(const Digest& key, Bytes block, const Team& team) const;
   void make_room() const;
 

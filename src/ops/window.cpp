@@ -112,6 +112,11 @@ kernels::WindowGeometry Window::geometry(const View& input, DimSpan kernel, cons
           .residual_strides = without_channels(residual_strides)};
 }
 
+void place_pixels(const View& view, Address& address, Dims& strides) {
+  address = view.address;
+  strides = without_channels(view.strides);
+}
+
 Dims output_shape(const std::vector<WindowAxis>& axes, int64_t channels) {
   Dims shape;
   for (const WindowAxis& axis : axes) shape.push_back(axis.output);

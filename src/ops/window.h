@@ -36,6 +36,8 @@ struct Window {
 
 // Strides as a kernels::WindowGeometry has them. None stay none.
 Dims without_channels(Dims strides);
+// Notes where a view that fits Layout::pixels lies.
+void place_pixels(const View& view, Address& address, Dims& strides);
 // [batch, channels, each axis's outputs...]
 Dims output_shape(const std::vector<kernels::WindowAxis>& axes, int64_t channels);
 

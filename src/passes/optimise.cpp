@@ -30,7 +30,10 @@ size_t optimise(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store) {
   if (cpu.half_precision) multiply_in_halves(graph);
   size_t bytes = pack_weights(graph, cpu, store);
   if (cpu.half_precision) store_clamped_results_as_halves(graph);
-  if (!cpu.half_precision && !cpu.plain) chain_convolutions(graph);
+  if (!cpu.half_precision && !cpu.plain) {
+    chain_convolutions(graph);
+    fuse_conv_neighbours(graph, cpu);
+  }
   for (const ValueInfo& value : graph.values) {
     if (value.constant) bytes += value.constant->bytes();
   }

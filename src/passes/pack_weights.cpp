@@ -8,7 +8,9 @@
 
 #include "base/loan.h"
 #include "base/memory.h"
+#include "base/releasable.h"
 #include "ops/packable.h"
+#include "ops/release_source.h"
 #include "passes/passes.h"
 
 namespace rush::passes {
@@ -26,7 +28,7 @@ class WeightBlock {
   size_t add_packed(const Tensor& source, const Packable& op, std::shared_ptr<PackedForm> form,
                     const Digest& recipe) {
     const size_t bytes = form->elements.bytes();
-    return add({source, &op, std::move(form), recipe, bytes});
+    return add({source, &op, std::move(form), recipe, claim_for_release(source), bytes});
   }
   size_t add_copied(const Tensor& source) {
     return add({.source = source, .bytes = extent_of(source).size()});
@@ -45,7 +47,11 @@ class WeightBlock {
     for (const Part& part : parts_) {
       if (part.form) part.form->elements.memory = {memory, memory.get() + part.offset};
     }
-    if (is_new) fill(memory.get(), team, cpu.threads);
+    for_each_part(team, cpu.threads, [&](Part& part) {
+      if (is_new) fill(part, memory.get());
+      if (part.is_claimed) ops::release_source(cpu.kernels, part.source, part.form);
+      part.source.memory.reset();
+    });
     if (is_new && cache != nullptr) cache->keep(key, {memory.get(), size_}, team);
     for (const Part& part : parts_) {
       if (part.form) part.form->filled();
@@ -61,6 +67,7 @@ class WeightBlock {
     const Packable* op = nullptr;
     std::shared_ptr<PackedForm> form;
     Digest recipe;
+    bool is_claimed = false;
     size_t bytes = 0;
     size_t offset = 0;
   };
@@ -81,13 +88,14 @@ class WeightBlock {
   }
 
   // The largest first: then it is held twice while little else is, and the threads end together.
-  void fill(std::byte* memory, const Team& team, int threads) {
+  template <class Visit>
+  void for_each_part(const Team& team, int threads, const Visit& visit) {
     std::ranges::stable_sort(parts_, std::greater(), &Part::bytes);
     std::atomic<size_t> next = 0;
     std::vector<std::exception_ptr> failures(threads);
     team.for_ranges(threads, static_cast<int64_t>(size_), [&](int64_t task, int64_t, int) {
       try {
-        for (size_t i = next++; i < parts_.size(); i = next++) fill(parts_[i], memory);
+        for (size_t i = next++; i < parts_.size(); i = next++) visit(parts_[i]);
       } catch (...) {
         failures[task] = std::current_exception();
       }
@@ -97,12 +105,11 @@ class WeightBlock {
     }
   }
 
-  static void fill(Part& part, std::byte* memory) {
+  static void fill(const Part& part, std::byte* memory) {
     std::byte* const target = memory + part.offset;
     part.op != nullptr ? part.op->pack(part.source, *part.form) : copy_extent(part.source, target);
     std::fill(target + part.bytes, target + in_lines(part.bytes), std::byte{0});
     if (const Loan* loan = loan_of(part.source)) loan->release_pages();
-    part.source.memory.reset();
   }
 
   std::vector<Part> parts_;
@@ -146,10 +153,12 @@ size_t pack_weights(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store) 
   hand_out_forms(graph, store, coming, block);
   const size_t packed_bytes = block.size();
 
-  // What is still borrowed, such as an embedding, is needed as it is.
+  // What is left, such as an embedding, is needed as it is.
   std::vector<std::pair<Tensor*, size_t>> borrowed;
   for (ValueInfo& value : graph.values) {
-    if (value.constant && loan_of(*value.constant) != nullptr)
+    if (!value.constant) continue;
+    retain(*value.constant);
+    if (loan_of(*value.constant) != nullptr)
       borrowed.emplace_back(&*value.constant, block.add_copied(*value.constant));
   }
   const std::shared_ptr<std::byte> memory = block.make(store, cpu);

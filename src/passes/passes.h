@@ -54,6 +54,8 @@ void share_tied_tables(Graph& graph);
 size_t pack_weights(Graph& graph, const ops::Cpu& cpu, ops::WeightStore& store);
 // Of packed float32 convolutions, so that what passes between them can stay in cache.
 void chain_convolutions(Graph& graph);
+// Gives such a convolution the resizing before it, or the pool after it.
+void fuse_conv_neighbours(Graph& graph, const ops::Cpu& cpu);
 
 // All of the above in order. A plain model gets only those that change no arithmetic, and
 // fuse_quantized, which decides how it rounds. Returns the bytes that the weights then take.

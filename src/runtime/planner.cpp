@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "ops/movement.h"
 #include "plan/arena.h"
+#include "runtime/lone_row.h"
 #include "runtime/schedule.h"
 
 namespace rush {
@@ -243,7 +244,8 @@ class Planner final : public ops::StepBuilder {
     ++now_;
     const auto is_empty = [&](ValueId value) { return type_of(value).count() == 0; };
     try {
-      if (!std::ranges::all_of(call.outputs, is_empty)) call.op->plan(*this);
+      if (!std::ranges::all_of(call.outputs, is_empty))
+        call.lone_row ? plan_lone_row(*call.op, *call.lone_row, *this) : call.op->plan(*this);
     } catch (Error& error) {
       error.add_place(call.origin->describe());
       throw;

@@ -1,10 +1,12 @@
 #include "runtime/schedule.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "ops/evaluate.h"
 #include "ops/views.h"
+#include "runtime/lone_row.h"
 
 namespace rush {
 namespace {
@@ -27,7 +29,7 @@ class CallInputs final : public ops::Inputs {
 class Scheduler {
  public:
   explicit Scheduler(const PlanRequest& request)
-      : model_(request.model), segment_(request.segment) {
+      : model_(request.model), segment_(request.segment), observed_(request.observer != nullptr) {
     schedule_.values.resize(segment_.graph_ids.size());
     schedule_.calls.reserve(segment_.items.size());
     for (size_t i = 0; i < schedule_.values.size(); ++i) {
@@ -45,6 +47,7 @@ class Scheduler {
   Schedule finish() && {
     add_items(segment_.items);
     drop_unread_calls();
+    if (!observed_) find_lone_rows();
     return std::move(schedule_);
   }
 
@@ -132,8 +135,30 @@ class Scheduler {
     std::erase_if(schedule_.calls, [](const Call& call) { return call.op == nullptr; });
   }
 
+  // A classifier reads one token of its last layer's, and a decoder its last token's logits.
+  void find_lone_rows() {
+    constexpr int64_t kUnread = -1;
+    constexpr int64_t kSeveral = -2;
+    std::vector<int64_t> wanted(schedule_.values.size(), kUnread);
+    for (const Segment::Output& output : segment_.outputs) wanted[output.value] = kSeveral;
+    for (Call& call : std::views::reverse(schedule_.calls)) {
+      const CallInputs inputs(schedule_, call);
+      const ValueId result = call.outputs[0];
+      if (wanted[result] >= 0 && call.op->keeps_rows_apart(inputs)) call.lone_row = wanted[result];
+      for (size_t i = 0; i < call.inputs.size(); ++i) {
+        if (!inputs.has(i)) continue;
+        int64_t row = kSeveral;
+        if (has_rows(inputs.shape(i)))
+          row = call.lone_row.value_or(i == 0 ? call.op->lone_row(inputs).value_or(row) : row);
+        int64_t& known = wanted[call.inputs[i]];
+        known = known == kUnread || known == row ? row : kSeveral;
+      }
+    }
+  }
+
   const Model& model_;
   const Segment& segment_;
+  bool observed_;
   Schedule schedule_;
   std::vector<const Tensor*> operands_;
 };

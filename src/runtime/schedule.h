@@ -22,6 +22,8 @@ struct Schedule {
     std::span<const ValueId> inputs;
     std::span<const ValueId> outputs;
     const Origin* origin;
+    // If nothing reads the other rows of its result; see ops::Op::keeps_rows_apart.
+    std::optional<int64_t> lone_row;
   };
 
   std::vector<ValueState> values;  // by the segment's numbers

@@ -1,7 +1,9 @@
 #include "script/model.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "base/releasable.h"
 #include "formats/torch/record/derived_weights.h"
 #include "script/deep_copy.h"
 #include "script/script_runner.h"
@@ -12,12 +14,19 @@ namespace {
 // Enough for half-precision weights that are widened, and then normalised.
 size_t derived_budget(size_t weight_bytes) { return (size_t{64} << 20U) + 4 * weight_bytes; }
 
-size_t count_weight_bytes(const torch::IValue& root) {
+std::vector<Tensor> list_weights(const torch::IValue& root) {
   const std::unordered_set<const void*> none;
   DeepCopy walk(none);
   walk(root);
+  std::vector<Tensor> weights;
+  for (const auto& [storage, copy] : walk.storages()) weights.push_back(storage->weights);
+  return weights;
+}
+
+size_t resident_bytes(const std::vector<Tensor>& weights) {
   size_t bytes = 0;
-  for (const auto& [storage, copy] : walk.storages()) bytes += storage->weights.bytes();
+  for (const Tensor& tensor : weights)
+    bytes += tensor.bytes() - std::min(released_bytes(tensor), tensor.bytes());
   return bytes;
 }
 
@@ -26,9 +35,9 @@ size_t count_weight_bytes(const torch::IValue& root) {
 ScriptModel::ScriptModel(Module module, const ModelOptions& options)
     : Runnable(std::make_shared<const Engine>(options), module.inputs, module.outputs),
       module_(std::move(module)),
-      file_weight_bytes_(count_weight_bytes(module_.root)),
+      file_weights_(list_weights(module_.root)),
       derived_weights_(
-          std::make_unique<torch::DerivedWeights>(derived_budget(file_weight_bytes_))) {}
+          std::make_unique<torch::DerivedWeights>(derived_budget(resident_bytes(file_weights_)))) {}
 
 ScriptModel::~ScriptModel() = default;
 
@@ -38,7 +47,7 @@ torch::RecordingContext ScriptModel::recording_context() const {
 
 size_t ScriptModel::weight_bytes() const {
   const std::scoped_lock lock(engine()->weights.mutex);
-  return file_weight_bytes_ + derived_weights_->bytes() + engine()->weights.bytes();
+  return resident_bytes(file_weights_) + derived_weights_->bytes() + engine()->weights.bytes();
 }
 
 std::unique_ptr<Runner> ScriptModel::make_runner() const {

@@ -25,7 +25,7 @@ class ScriptModel final : public Runnable {
 
  private:
   Module module_;
-  size_t file_weight_bytes_;
+  std::vector<Tensor> file_weights_;
   std::unique_ptr<torch::DerivedWeights> derived_weights_;
 };
 

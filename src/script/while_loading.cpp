@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "base/releasable.h"
 #include "formats/torch/record/derived_weights.h"
 #include "script/code.h"
 #include "script/deep_copy.h"
@@ -29,7 +30,8 @@ void run_while_loading(const torch::IValue& root, int64_t file_version,
     const Dims order = memory_order(storage->cover.shape, storage->cover.strides);
     elements.shape = permuted(elements.shape, order);
     elements.strides = permuted(elements.strides, order);
-    storage->weights = {{elements.dtype, {elements.count()}}, {1}, elements.clone().memory};
+    storage->weights = {
+        {elements.dtype, {elements.count()}}, {1}, make_releasable(elements.clone().memory)};
   }
   for (const auto& [storage, copy] : walk.storages())
     *storage = *torch::Storage::of_weights(storage->weights);

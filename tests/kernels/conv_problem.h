@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/memory.h"
+#include "kernels/depthwise_conv.h"
 #include "kernels/direct_conv.h"
 #include "kernels/winograd_conv.h"
 #include "ops/window.h"
@@ -181,7 +182,7 @@ Tensor solve(const Problem& problem, const Tensor& weights, int threads, const B
   return output;
 }
 
-enum class Algorithm : uint8_t { kDirect, kWinogradCompact, kWinogradExpanded };
+enum class Algorithm : uint8_t { kDirect, kDepthwise, kWinogradCompact, kWinogradExpanded };
 
 // `weights` are packed for the problem's filter.
 inline Tensor solve(const kernels::KernelSet& set, const Problem& problem, Tensor weights,
@@ -196,6 +197,10 @@ inline Tensor solve(const kernels::KernelSet& set, const Problem& problem, Tenso
   return solve(problem, weights, threads, [&](const auto& geometry, const auto& run) {
     if (algorithm == Algorithm::kDirect)
       return run(kernels::DirectConv(set, geometry, filter, problem.epilogue, threads));
+    if (algorithm == Algorithm::kDepthwise) {
+      ASSERT_TRUE(kernels::DepthwiseConv::applies(set, geometry, filter));
+      return run(kernels::DepthwiseConv(set, geometry, filter, problem.epilogue, threads));
+    }
     EXPECT_TRUE(WinogradConv::applies(geometry, filter));
     run(WinogradConv(set, geometry, filter, problem.epilogue, expands));
   });

@@ -1,3 +1,4 @@
+#include "kernels/code_filter.h"
 #include "kernels/conv_problem.h"
 
 namespace rush::test::convolution {
@@ -64,6 +65,28 @@ TEST_P(ConvKernel, DepthwiseMatchesTheDefinitionOnCommonWindows) {
                     .filter = {random.between(2, 36), 1, 1}};
     complete(problem, random, 20);
     ASSERT_TRUE(is_close(compute(problem, Algorithm::kDirect, 2), naive_conv(problem)));
+  }
+}
+
+TEST_P(ConvKernel, DepthwiseTilesMatchTheDefinition) {
+  uint32_t seed = 0;
+  for (const kernels::DepthwiseShape& shape : kernel_set().depthwise_shapes) {
+    for (int tried = 0; tried < 16; ++seed) {
+      SCOPED_TRACE(seed);
+      Random random(seed);
+      const bool is_wide = tried % 4 == 0;
+      Problem problem{
+          .window = {.strides = {shape.stride, shape.stride}},
+          .kernel = {shape.window, shape.window},
+          .filter = {is_wide ? random.between(128, 140) : random.between(16, 36), 1, 1}};
+      complete(problem, random, is_wide ? 2 : 22);
+      if (problem.residual || (shape.stride > 1 && problem.window.dilations != Dims{1, 1}))
+        continue;
+      ++tried;
+      const Tensor result = compute(problem, Algorithm::kDepthwise, 3);
+      ASSERT_TRUE(is_close(result, naive_conv(problem)));
+      ASSERT_TRUE(is_identical(compute(problem, Algorithm::kDirect, 1), result));
+    }
   }
 }
 
@@ -147,6 +170,32 @@ TEST_P(ConvKernel, WinogradSpansSeveralBlocksAndSlices) {
     Random random(seed);
     check_winograd(winograd_problem(random, {1, 19, random.between(130, 280)}, 5));
     check_winograd(winograd_problem(random, {1, 17, 3}, 70));
+  }
+}
+
+TEST(Filters, GiveBackTheWeightsThatWerePacked) {
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Filter filter{random.among({1, 3}), random.among({1, 3, 16, 21}),
+                        random.among({1, 7, 8, 33}), random.among({1, 6})};
+    const kernels::FilterStrides strides{filter.outputs * filter.depth(), filter.depth(),
+                                         filter.taps, 1};
+    const Tensor weights = random.tensor({filter.groups * filter.outputs, filter.depth()});
+    const Tensor back = Tensor::zeros(DType::kFloat32, weights.shape);
+    kernels::unpack_filter(filter, packed<float>(filter, weights).data<float>(), strides, nullptr,
+                           back.data<float>());
+    ASSERT_TRUE(is_identical(back, weights));
+
+    kernels::CodeFilter of_codes(*kernels::find_kernel_set("").integers, filter, random.one_in(2));
+    of_codes.run = random.among({4, 8});
+    const std::vector<uint8_t> codes(weights.data<uint8_t>(),
+                                     weights.data<uint8_t>() + weights.count());
+    const auto form = allocate(of_codes.bytes());
+    std::vector<uint8_t> codes_back(codes.size());
+    kernels::pack_codes(of_codes, codes.data(), strides, kernels::kSignFlip, form.get());
+    kernels::unpack_codes(of_codes, form.get(), strides, kernels::kSignFlip, codes_back.data());
+    ASSERT_EQ(codes_back, codes);
   }
 }
 

@@ -70,6 +70,14 @@ std::string kernels_of(const Session& session) {
   return names;
 }
 
+uint64_t flops_of(const Session& session, std::string_view kernel) {
+  uint64_t flops = 0;
+  for (const Trace::Row& row : session.trace().rows()) {
+    if (row.entry->step.kernel == kernel) flops += row.entry->step.flops;
+  }
+  return flops;
+}
+
 Tensor KernelTest::run(const std::function<ValueId(Network&)>& build) {
   std::vector<Tensor> results;
   for (const int threads : {1, 3}) {

@@ -43,6 +43,7 @@ class Network {
 Tensor output_of(const Session& session, size_t index = 0);
 // "copy gemm copy"
 std::string kernels_of(const Session& session);
+uint64_t flops_of(const Session& session, std::string_view kernel);
 
 // Runs each test once for each instruction set of this processor.
 class KernelTest : public testing::TestWithParam<const kernels::KernelSet*> {

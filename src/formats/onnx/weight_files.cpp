@@ -7,19 +7,13 @@
 #include "base/error.h"
 #include "base/loan.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "formats/identify.h"
 
 namespace rush::formats::onnx {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path path_of(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
-
-std::string utf8_of(const fs::path& path) {
-  const std::u8string text = path.generic_u8string();
-  return {text.begin(), text.end()};
-}
 
 // The location without "." and "..". Windows' separators and drives count everywhere, so that a
 // model is treated alike on every system.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/releasable.h"
 
 namespace rush::torch {
 namespace {
@@ -111,7 +112,7 @@ Tensor Archive::read_elements(std::string_view name, DType dtype) const {
   const zip::Content content =
       at_place(printable(name), [&] { return reader_.read_copy(found, file_); });
   const auto count = static_cast<int64_t>(content.bytes.size() / dtype_size(dtype));
-  Tensor elements{{dtype, {count}}, {1}, content.memory};
+  Tensor elements{{dtype, {count}}, {1}, make_releasable(content.memory)};
   check_shape(elements.shape);
   if (big_endian_ != (std::endian::native == std::endian::big)) reverse_each_element(elements);
   return elements;

@@ -127,8 +127,6 @@ struct SlidingTaps {
 // A depthwise convolution's kernels: for whole groups of R neighbours, and for any pixels.
 template <class V>
 struct Depthwise {
-  static constexpr bool kTakesTwelve = V::kTileSums >= 20;
-
   template <int Width, int Stride, int R>
   RUSH_KERNEL static void neighbours(const WindowBlock& arguments, int64_t pixel, int64_t end) {
     const WindowBlock block = arguments;
@@ -156,15 +154,10 @@ void slide(const Block& block) {
   for (int64_t pixel = 0; pixel < block.pixels;) {
     int64_t end = pixel + 1;
     while (end < block.pixels && offsets[end] - offsets[end - 1] == spacing) ++end;
-    if constexpr (Kernels::kTakesTwelve && Stride == 1) {
-      const int64_t twelves = (end - pixel - ((end - pixel) % 12 / 2 == 1 ? 12 : 0)) / 12 * 12;
-      if (twelves > 0)
-        Kernels::template neighbours<Width, Stride, 12>(block, pixel, pixel + twelves);
-      pixel += twelves > 0 ? twelves : 0;
-    }
-    // Sixes, and then fours, cover any even run but one of two.
+    // Sixes, and then fours: a six and two or three more go as two fours.
     const int64_t run = end - pixel;
-    const int64_t sixes = (run >= 8 && run % 6 / 2 == 1 ? run / 6 - 1 : run / 6) * 6;
+    const bool leaves_few = run > 6 && (run % 6 == 2 || run % 6 == 3);
+    const int64_t sixes = (run / 6 - (leaves_few ? 1 : 0)) * 6;
     const int64_t fours = (run - sixes) / 4 * 4;
     if (sixes > 0) Kernels::template neighbours<Width, Stride, 6>(block, pixel, pixel + sixes);
     pixel += sixes;

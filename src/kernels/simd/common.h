@@ -3,6 +3,7 @@
 // Every kernel in this folder is a template over a vector type V, which a folder in ../isa defines:
 //
 //   kLanes                      floats in a vector
+//   kRegisters                  vector registers, 16 or 32
 //   kTileRows, kTileSums,       the most rows, vectors of sums and panels in a register tile
 //   kTilePanels
 //   kChains                     vectors that an elementary function can work on without spilling
@@ -75,6 +76,26 @@ RUSH_INLINE const T* stepped(const T* pointer, ptrdiff_t step) {
 #endif
   return pointer;
 }
+
+// An offset that many pointers share. As bytes, and hidden from the compiler, it becomes a part of
+// each address, and not an addition before each.
+class SharedOffset {
+ public:
+  RUSH_INLINE explicit SharedOffset(ptrdiff_t floats) : bytes_(floats * ptrdiff_t{sizeof(float)}) {
+#if defined(__GNUC__)
+    __asm__("" : "+r"(bytes_));
+#endif
+  }
+  RUSH_INLINE const float* from(const float* pointer) const {
+    return reinterpret_cast<const float*>(reinterpret_cast<const char*>(pointer) + bytes_);
+  }
+  RUSH_INLINE float* from(float* pointer) const {
+    return reinterpret_cast<float*>(reinterpret_cast<char*>(pointer) + bytes_);
+  }
+
+ private:
+  ptrdiff_t bytes_;
+};
 
 // For a vector that is loaded once and used often. On x86, GCC would load it again for each use.
 template <class V>

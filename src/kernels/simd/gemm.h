@@ -146,7 +146,7 @@ template <class V, class W, class Multiply>
 RUSH_INLINE void for_slices(const WindowBlock& block, const W* panels, int64_t channel,
                             const Multiply& multiply) {
   constexpr int64_t kWidest = int64_t{V::kTilePanels} * kPanel;
-  constexpr int64_t kStepBytes = RegisterTile<V, 1, 1>::kUnroll * kPanel * sizeof(W);
+  constexpr int64_t kStepWeights = RegisterTile<V, 1, 1>::kUnroll * kPanel;
   // In multiply-adds of one row, about as long as memory takes to answer.
   constexpr int64_t kFetchedAhead = 256;
   alignas(sizeof(float) * kLineFloats) float carried[kMostBlockPixels * kWidest];
@@ -162,7 +162,7 @@ RUSH_INLINE void for_slices(const WindowBlock& block, const W* panels, int64_t c
       slice.upcoming = reinterpret_cast<const char*>(upcoming);
       multiply(slice, width);
     };
-    slice.fetch_step = (kStepBytes / sizeof(W) + tiles - 1) / tiles * sizeof(W);
+    slice.fetch_step = (kStepWeights + tiles - 1) / tiles * sizeof(W);
     slice.lead = kFetchedAhead / (block.depth * (width + kPanel - 1) / V::kLanes + kPanel) + 1;
     if (count <= 1) {
       run(following);
@@ -295,7 +295,7 @@ void thin(const WindowBlock& block) {
     constexpr int kChannels = decltype(channels)::kValue;
     // By the number of channels, for 16 registers and for 32.
     constexpr int kRows[2][kMostThinChannels] = {{8, 6, 4, 2}, {8, 8, 8, 6}};
-    thin_tiles<V, kRows[V::kTileSums >= 20 ? 1 : 0][kChannels - 1], kChannels>(block);
+    thin_tiles<V, kRows[V::kRegisters == 32 ? 1 : 0][kChannels - 1], kChannels>(block);
   });
   activate_block<V>(block);
 }

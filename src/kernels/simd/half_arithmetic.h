@@ -205,8 +205,6 @@ void half_gemm(const HalfBlock& block) {
 
 template <class H>
 struct HalfDepthwise {
-  static constexpr bool kTakesTwelve = false;
-
   template <int Width, int Stride, int R>
   RUSH_KERNEL static void neighbours(const HalfBlock& block, int64_t pixel, int64_t end) {
     const SlidingTaps taps(block);

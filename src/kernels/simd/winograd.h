@@ -1,65 +1,12 @@
 #pragma once
 
-// F(4x4, 3x3) at the points 0, +-a, +-b and infinity. With a = 5/8 and b = 3/2 the rounding error
-// is several times below that of the textbook's 1 and 2, and the input and weight transforms have
-// exact constants. Lagrange's denominators are left to the output transform, which keeps the
-// weight transform cheap enough to repeat in every run.
+// Winograd's transforms of whole tiles, and the products between them.
 
 #include "kernels/simd/elementwise.h"
 #include "kernels/simd/register_tile.h"
+#include "kernels/simd/winograd_lines.h"
 
 namespace rush::kernels::simd {
-
-inline constexpr double kPointA = 0.625;
-inline constexpr double kPointB = 1.5;
-inline constexpr double kSquareA = kPointA * kPointA;
-inline constexpr double kSquareB = kPointB * kPointB;
-
-template <class V>
-RUSH_INLINE V scaled_add(double factor, V x, V y) {
-  return fma(V::splat(static_cast<float>(factor)), x, y);
-}
-
-template <class V>
-RUSH_INLINE void transform_weight_line(V g0, V g1, V g2, V (&u)[kWinogradSpan]) {
-  const V even_a = scaled_add(kSquareA, g2, g0);
-  const V even_b = scaled_add(kSquareB, g2, g0);
-  u[0] = g0;
-  u[1] = scaled_add(kPointA, g1, even_a);
-  u[2] = scaled_add(-kPointA, g1, even_a);
-  u[3] = scaled_add(kPointB, g1, even_b);
-  u[4] = scaled_add(-kPointB, g1, even_b);
-  u[5] = g2;
-}
-
-template <class V>
-RUSH_INLINE void transform_input_line(const V (&d)[kWinogradSpan], V (&v)[kWinogradSpan]) {
-  const V even_a = scaled_add(-kSquareB, d[2], d[4]);
-  const V odd_a = scaled_add(-kSquareB, d[1], d[3]);
-  const V even_b = scaled_add(-kSquareA, d[2], d[4]);
-  const V odd_b = scaled_add(-kSquareA, d[1], d[3]);
-  v[0] = scaled_add(-kSquareA, scaled_add(-kSquareB, d[0], d[2]), even_a);
-  v[1] = scaled_add(kPointA, odd_a, even_a);
-  v[2] = scaled_add(-kPointA, odd_a, even_a);
-  v[3] = scaled_add(kPointB, odd_b, even_b);
-  v[4] = scaled_add(-kPointB, odd_b, even_b);
-  v[5] = scaled_add(-kSquareA, odd_a, scaled_add(-kSquareB, d[3], d[5]));
-}
-
-template <class V>
-RUSH_INLINE void transform_output_line(const V (&m)[kWinogradSpan], V (&y)[kWinogradTile]) {
-  constexpr double kAtZero = 1 / (kSquareA * kSquareB);
-  constexpr double kAtA = 1 / (2 * kSquareA * (kSquareA - kSquareB));
-  constexpr double kAtB = 1 / (2 * kSquareB * (kSquareB - kSquareA));
-  const V even_a = (m[1] + m[2]) * V::splat(static_cast<float>(kAtA));
-  const V odd_a = (m[1] - m[2]) * V::splat(static_cast<float>(kAtA * kPointA));
-  const V even_b = m[3] + m[4];
-  const V odd_b = m[3] - m[4];
-  y[0] = scaled_add(kAtZero, m[0], scaled_add(kAtB, even_b, even_a));
-  y[1] = scaled_add(kAtB * kPointB, odd_b, odd_a);
-  y[2] = scaled_add(kAtB * kSquareB, even_b, even_a * V::splat(static_cast<float>(kSquareA)));
-  y[3] = scaled_add(kAtB * kSquareB * kPointB, odd_b, scaled_add(kSquareA, odd_a, m[5]));
-}
 
 // One row of the positions. `load(tap, i)` gives the vector at element i of a tap's panel rows.
 template <class V, class Load>
@@ -146,6 +93,51 @@ void winograd_input(const WinogradTiles& tiles, const float* input, int64_t chan
     const auto transform = row.padded || column.padded ? transform_input_tile<V, true>
                                                        : transform_input_tile<V, false>;
     transform(row, column, input, channels, inputs.data + i * kPanel, inputs);
+  });
+}
+
+template <class V, int Span>
+RUSH_KERNEL void transform_resized_tile(const WinogradResizedLine& row,
+                                        const WinogradResizedLine& column, const float* input,
+                                        int64_t channels, float* output,
+                                        const WinogradMatrices& inputs) {
+  const ptrdiff_t stride = inputs.position_stride;
+  const ptrdiff_t panel_stride = inputs.panel_stride;
+  const auto blend = [](const V(&line)[Span], const float* weights) {
+    V total = line[0] * V::splat(weights[0]);
+    RUSH_UNROLL for (int i = 1; i < Span; ++i) total = fma(line[i], V::splat(weights[i]), total);
+    return total;
+  };
+  for_vectors<V>(channels, [&](int64_t channel, auto lanes) {
+    float* const target = output + in_panels(channel, panel_stride);
+    V across[kWinogradSpan][Span];
+    RUSH_UNROLL for (int y = 0; y < Span; ++y) {
+      V line[Span];
+      RUSH_UNROLL for (int x = 0; x < Span; ++x) {
+        const float* const from = input + channel + row.input[y] + column.input[x];
+        line[x] = held(V::load(from, lanes));
+      }
+      RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) {
+        across[x][y] = blend(line, column.weights[x]);
+      }
+    }
+    RUSH_UNROLL for (int y = 0; y < kWinogradSpan; ++y) {
+      RUSH_UNROLL for (int x = 0; x < kWinogradSpan; ++x) {
+        blend(across[x], row.weights[y]).store(target + (y * kWinogradSpan + x) * stride, kAll);
+      }
+    }
+  });
+}
+
+template <class V>
+void winograd_resized_input(const WinogradTiles& tiles, const WinogradResizing& resizing,
+                            const float* input, int64_t channels, const WinogradMatrices& inputs) {
+  const auto transform = resizing.span < kMostResizedSpan
+                             ? transform_resized_tile<V, kMostResizedSpan - 1>
+                             : transform_resized_tile<V, kMostResizedSpan>;
+  for_tiles<V>(tiles, [&](int64_t i, const WinogradLine& row, const WinogradLine& column) {
+    transform(resizing.rows[&row - tiles.rows], resizing.columns[&column - tiles.columns], input,
+              channels, inputs.data + i * kPanel, inputs);
   });
 }
 
@@ -267,18 +259,46 @@ RUSH_KERNEL void transform_output_tile(const WinogradLine& row, const WinogradLi
 }
 
 template <class V>
+RUSH_INLINE void activate_tile(const WinogradLine& row, const WinogradLine& column,
+                               const WinogradOutput& job) {
+  ptrdiff_t offsets[kWinogradTile * kWinogradTile];
+  int64_t pixels = 0;
+  for (int y = 0; y < row.outputs; ++y) {
+    for (int x = 0; x < column.outputs; ++x) offsets[pixels++] = row.output[y] + column.output[x];
+  }
+  activate_pixels<V>(job.output, offsets, pixels, job.channels, job.epilogue.last);
+}
+
+// A window that hangs over the edge takes the last row or column twice.
+template <class V>
+RUSH_KERNEL void pool_tile(const WinogradLine& row, const WinogradLine& column,
+                           const WinogradOutput& job) {
+  for (int y = 0; y < row.pooled_outputs; ++y) {
+    const float* const top = job.output + row.output[2 * y];
+    const float* const bottom = job.output + row.output[smaller(2 * y + 1, row.outputs - 1)];
+    for (int x = 0; x < column.pooled_outputs; ++x) {
+      const ptrdiff_t left = column.output[2 * x];
+      const ptrdiff_t right = column.output[smaller(2 * x + 1, column.outputs - 1)];
+      float* const pooled = job.pooled + row.pooled[y] + column.pooled[x];
+      for_vectors<V>(job.channels, [&](int64_t channel, auto lanes) {
+        const auto larger = [&](const float* line) {
+          return max_nan(V::load(line + left + channel, lanes),
+                         V::load(line + right + channel, lanes));
+        };
+        max_nan(larger(top), larger(bottom)).store(pooled + channel, lanes);
+      });
+    }
+  }
+}
+
+template <class V>
 void winograd_output(const WinogradTiles& tiles, const WinogradOutput& job) {
   for_tiles<V>(tiles, [&](int64_t i, const WinogradLine& row, const WinogradLine& column) {
     const bool whole = row.outputs == kWinogradTile && column.outputs == kWinogradTile;
     const auto transform = whole ? transform_output_tile<V, true> : transform_output_tile<V, false>;
     transform(row, column, job.sums.data + i * kPanel, job);
-    if (job.epilogue.last.function == Function::kIdentity) return;
-    ptrdiff_t offsets[kWinogradTile * kWinogradTile];
-    int64_t pixels = 0;
-    for (int y = 0; y < row.outputs; ++y) {
-      for (int x = 0; x < column.outputs; ++x) offsets[pixels++] = row.output[y] + column.output[x];
-    }
-    activate_pixels<V>(job.output, offsets, pixels, job.channels, job.epilogue.last);
+    if (job.epilogue.last.function != Function::kIdentity) activate_tile<V>(row, column, job);
+    if (job.pooled != nullptr) pool_tile<V>(row, column, job);
   });
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/output_file.h"
+#include "base/paths.h"
 #include "formats/onnx/write.h"
 
 namespace rush::tools {
@@ -12,12 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path native_path(std::string_view utf8) { return std::u8string(utf8.begin(), utf8.end()); }
-
-std::string file_name_of(const fs::path& path) {
-  const std::u8string text = path.filename().u8string();
-  return {text.begin(), text.end()};
-}
+std::string file_name_of(const fs::path& path) { return utf8_of(path.filename()); }
 
 // An OutputFile that names itself in errors.
 class NamedFile {
@@ -47,20 +43,20 @@ class NamedFile {
 
 Destination::Destination(std::string path, const std::string& source,
                          const formats::onnx::Names& weight_files)
-    : path_(std::move(path)), sources_{native_path(source)} {
+    : path_(std::move(path)), sources_{path_of(source)} {
   for (const std::string_view file : weight_files) {
     std::string name(file);
     std::ranges::replace(name, '\\', '/');
-    sources_.push_back(sources_[0].parent_path() / native_path(name).lexically_normal());
+    sources_.push_back(sources_[0].parent_path() / path_of(name).lexically_normal());
   }
   check_is_no_source(path_);
   // A pipe's reader would take a trial for the whole.
-  if (std::error_code ignored; !fs::is_other(native_path(path_), ignored)) NamedFile trial(path_);
+  if (std::error_code ignored; !fs::is_other(path_of(path_), ignored)) NamedFile trial(path_);
 }
 
 void Destination::check_is_no_source(const std::string& path) const {
   for (const fs::path& source : sources_) {
-    if (std::error_code ignored; !fs::equivalent(native_path(path), source, ignored)) continue;
+    if (std::error_code ignored; !fs::equivalent(path_of(path), source, ignored)) continue;
     fail(ErrorKind::kBadInput, "{}: writing it would overwrite the input {}. Choose another name.",
          printable(path), printable(file_name_of(source)));
   }
@@ -87,7 +83,7 @@ uint64_t Destination::write(const formats::onnx::Draft& draft, bool external_dat
   const std::string weight_path = path_ + ".data";
   check_is_no_source(weight_path);
   NamedFile weights(weight_path);
-  write_model(draft, model.sink(progress), file_name_of(native_path(weight_path)),
+  write_model(draft, model.sink(progress), file_name_of(path_of(weight_path)),
               weights.sink(progress));
   progress("writing", 1, 1);
   const uint64_t weight_bytes = weights.commit();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/releasable.h"
 #include "formats/onnx/export.h"
 #include "ops/evaluate.h"
 #include "ops/quantize.h"
@@ -215,7 +216,11 @@ class CallWriter {
     if (!tree.capture(recorder, state).changes.empty() || !state.empty())
       fail_not_static("a call changes its state");
     if (any_free && recorder.pinned()) fail_not_static("its code depends on its inputs' sizes");
-    return recorder.finish(tensors);
+    torch::Piece piece = recorder.finish(tensors);
+    for (const ValueInfo& value : piece.graph.values) {
+      if (value.constant) retain(*value.constant);
+    }
+    return piece;
   }
 
   const script::ScriptModel& model_;

@@ -144,6 +144,38 @@ def test_a_damaged_file_is_rebuilt(damage, path, folder):
     assert file.read_bytes() == whole
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux names its boots")
+def test_a_large_file_is_checked_once_and_again_when_it_has_been_touched(path, folder):
+    matrix = np.arange(2100 * 2100, dtype=np.float32).reshape(2100, 2100)
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, 2100]) for name in "xy")
+    nodes = [helper.make_node("MatMul", ["x", "matrix"], ["y"])]
+    graph = helper.make_graph(nodes, "large", [x], [y], [numpy_helper.from_array(matrix, "matrix")])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)]), path)
+
+    def load_and_list():
+        settle()
+        model = rushlight.load(path, cache_folder=folder)
+        assert np.array_equal(model(np.eye(1, 2100, 900, np.float32))[0], matrix[900])
+        return files_in(folder)
+
+    (name,) = load_and_list()
+    checked = load_and_list()
+    assert len(checked) == 2
+    assert load_and_list() == checked
+
+    before = (folder / name).stat()
+    with (folder / name).open("r+b") as file:
+        file.seek(before.st_size // 4)
+        file.write(bytes(before.st_size // 2))
+    os.utime(folder / name, ns=(before.st_atime_ns, before.st_mtime_ns))
+    load_and_list()
+
+    onnx.save(language_model(1), path)
+    settle()
+    rushlight.load(path, cache_folder=folder)
+    assert len(files_in(folder)) == 1
+
+
 def test_another_models_file_is_not_taken_for_its_own(path, folder):
     contents = [language_model(seed).SerializeToString() for seed in (1, 2)]
     for content in contents:

@@ -251,7 +251,7 @@ def test_recordings_share_one_packed_copy_of_the_codes():
     for model in traced_and_scripted(module, x):
         for batch in (2, 5, 1):
             model(torch.randn(batch, 64, 3, 3))
-        # As the file has them, and packed.
+        # Packed, and perhaps as the file has them.
         assert model.weight_bytes < 2.3 * (64 * 128 * 9 + 128 * 256)
 
 

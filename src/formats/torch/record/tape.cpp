@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/releasable.h"
 #include "formats/torch/record/derived_weights.h"
 #include "formats/torch/record/formulas.h"
 #include "formats/torch/record/keys.h"
 #include "formats/torch/record/ledger.h"
+#include "ops/gather.h"
+#include "ops/packable.h"
 #include "ops/quantize.h"
+#include "ops/views.h"
 
 namespace rush::torch {
 namespace {
@@ -77,6 +81,23 @@ void check_value_count(const Graph& graph) {
   fail(ErrorKind::kLimit,
        "one call has made over {} tensors, which is the limit. Give it less input at a time.",
        kMostValues);
+}
+
+// Any code may look at the elements of a constant that is not a layer's weights.
+void retain_unless_layer_sized(const Tensor& constant) {
+  if (!is_worth_releasing(constant)) retain(constant);
+}
+
+// Inputs that lead to a packed form are left alone. If they end up anywhere else, they are retained
+// by ops::evaluate, or when the piece's weights are packed.
+void retain_what_it_reads(const Graph& graph, const Node& node) {
+  const bool passes_on = node.as<ops::ViewOp>() != nullptr || node.as<ops::Gather>() != nullptr ||
+                         node.as<ops::Dequantize>() != nullptr;
+  const bool packs = node.as<ops::Packable>() != nullptr;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if ((passes_on && i == 0) || (packs && i == ops::Packable::kWeights)) continue;
+    if (const Tensor* constant = graph.constant(node.inputs[i])) retain(*constant);
+  }
 }
 
 bool views_lasting_input(Ledger& ledger, const Node& node, const Tensor& result) {
@@ -176,6 +197,7 @@ Tensor Tape::read(ValueId value) {
   if (facts.varies || !facts.foreseeable) pin();
   Tensor elements = facts.foreseeable ? state_->ledger.foresee(value, context().cpu)
                                       : state_->runner.read_elements(facts.slot);
+  retain(elements);
   append_elements(operation_key(), elements);
   return elements;
 }
@@ -199,6 +221,7 @@ ValueId Tape::add_input(Slot slot, const TensorType& type, bool free_shape) {
 }
 
 ValueId Tape::add_weights(Tensor weights) {
+  retain_unless_layer_sized(weights);
   const ValueId value = constant(std::move(weights));
   Facts& facts = state_->ledger.facts(value);
   facts.weights = facts.lasting = true;
@@ -241,6 +264,7 @@ void Tape::add_node(Node node) {
       std::ranges::all_of(node.outputs, [&](ValueId output) { return type(output).is_tensor(); });
   if (!node.blocks.empty() || !on_tensors)
     fail(ErrorKind::kInternal, "a recording takes operators on tensors alone.");
+  retain_what_it_reads(graph(), node);
   if (const auto* op = node.as<ops::Op>()) return add_planned(std::move(node), *op);
   const std::vector<ValueId> outputs = node.outputs;
   keep_pending(std::move(node));
@@ -304,6 +328,7 @@ void Tape::fold(const Node& node, const ops::Op& op, bool from_weights) {
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     Facts& facts = ledger.facts(node.outputs[i]);
     graph().values[node.outputs[i]].constant = facts.tensor = entry.results[i];
+    retain_unless_layer_sized(facts.tensor);
     facts.foreseen = true;
     facts.weights = from_weights;
     const bool is_view = views_lasting_input(ledger, node, facts.tensor);

@@ -13,6 +13,7 @@ using simd::AllLanes;
 
 struct Avx2 {
   static constexpr int kLanes = 8;
+  static constexpr int kRegisters = 16;
   static constexpr int kTileRows = 6;
   static constexpr int kTileSums = 12;
   static constexpr int kTilePanels = 1;

@@ -22,6 +22,7 @@ using simd::AllLanes;
 
 struct Avx512 {
   static constexpr int kLanes = 16;
+  static constexpr int kRegisters = 32;
   static constexpr int kTileRows = 8;
   static constexpr int kTileSums = 24;
   static constexpr int kTilePanels = 4;

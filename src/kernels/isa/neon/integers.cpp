@@ -27,7 +27,7 @@ RUSH_INLINE int16x8_t multiply_half(int8x16_t a, int8x16_t b, int half) {
 // Products of 16 bits, added in pairs. So each channel has two sums until the end.
 struct NeonPairDot {
   using Ints = NeonInts;
-  static constexpr int kRows = Neon::kTileSums > 16 ? 3 : 1;
+  static constexpr int kRows = Neon::kRegisters == 32 ? 3 : 1;
 
   template <int R, int N>
   static void sum(Ints (&sums)[R * N], const simd::TileOperands<R>& tile) {

@@ -19,11 +19,13 @@ using simd::AllLanes;
 struct Neon {
   static constexpr int kLanes = 4;
 #if defined(__aarch64__)
-  // 20 sums, 5 rows and 4 weights fit the 32 registers.
+  static constexpr int kRegisters = 32;
+  // For 20 sums, 5 rows and 4 weights.
   static constexpr int kTileRows = 5;
   static constexpr int kChains = 4;
 #else
-  // 12 sums, 3 rows and a weight fit the 16 registers.
+  static constexpr int kRegisters = 16;
+  // For 12 sums, 3 rows and a weight.
   static constexpr int kTileRows = 3;
   static constexpr int kChains = 2;
 #endif
@@ -84,7 +86,14 @@ struct Neon {
   friend Neon operator-(Neon a, Neon b) { return {vsubq_f32(a.raw, b.raw)}; }
   friend Neon operator*(Neon a, Neon b) { return {vmulq_f32(a.raw, b.raw)}; }
   friend Neon operator/(Neon a, Neon b) { return {vdivq_f32(a.raw, b.raw)}; }
-  void add_product(Neon a, Neon b) { *this = fma(a, b, *this); }
+  void add_product(Neon a, Neon b) {
+#if defined(__aarch64__) && defined(__GNUC__) && !defined(__clang__)
+    // Given the intrinsic, GCC moves an unrolled tile's sums from register to register.
+    __asm__ volatile("fmla %0.4s, %1.4s, %2.4s" : "+w"(raw) : "w"(a.raw), "w"(b.raw));
+#else
+    *this = fma(a, b, *this);
+#endif
+  }
   friend Neon sqrt(Neon x) { return {vsqrtq_f32(x.raw)}; }
   friend Neon abs(Neon x) { return {vabsq_f32(x.raw)}; }
   friend Neon max(Neon a, Neon b) { return {vmaxq_f32(a.raw, b.raw)}; }

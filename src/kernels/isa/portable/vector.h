@@ -18,6 +18,7 @@ using simd::AllLanes;
 
 struct Portable {
   static constexpr int kLanes = 4;
+  static constexpr int kRegisters = 16;
   static constexpr int kTileRows = 2;
   static constexpr int kTileSums = 8;
   static constexpr int kTilePanels = 1;

@@ -77,5 +77,5 @@ def test_float16_layers_keep_their_weights_small_and_share_them():
         model = rushlight.load(file.getvalue())
         for x in calls:
             assert_same(model(x), layers(x), 2**-8)
-    # As the file has them, and packed.
+    # Packed, and perhaps as the file has them.
     assert model.weight_bytes < 2.2 * sum(weights.nbytes for weights in layers.parameters())
