@@ -42,9 +42,9 @@ EVERYTHING = -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: configure-by-file lint-files peers-env test-arm32 arm-loops
+.PHONY: configure-by-file lint-files peers-env test-arm32 test-threads arm-loops
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
-        bench bench-formats bench-scaling sweep lint format clean \
+        bench bench-field bench-formats bench-scaling sweep lint format clean \
         toolchain configure-all configure-sanitized build-all python-package torch-env older-torch-env
 MAKEFLAGS += --no-print-directory
 
@@ -75,6 +75,15 @@ test-models: python-package torch-env older-torch-env ## Run real models, which 
 test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer and UBSan
 	$(CMAKE) --build $(SANITIZED) $(TEST_PROGRAMS)
 	$(CTEST) $(SANITIZED)
+
+test-threads: toolchain ## Run the tests of the pool, sessions and streams under ThreadSanitizer
+	@scripts/ensure.sh llvm
+	CC=clang-$(LLVM) CXX=clang++-$(LLVM) $(CONFIGURE) build/threads -DRUSH_SANITIZE=thread \
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD=ON \
+	  -DRUSH_BUILD_TESTS=ON
+	$(CMAKE) --build build/threads --target rushlight_tests
+	build/threads/bin/rushlight_tests --gtest_brief=1 --gtest_repeat=5 \
+	  --gtest_filter='ThreadPool.*:Streams.*:Sessions.*:CApi.*Thread*'
 
 # The interpreter is not instrumented, so the runtime is preloaded, and it frees little at exit.
 test-sanitize-python: configure-sanitized ## Run the operators' Python tests under those (Linux)
@@ -110,6 +119,9 @@ bench-formats: python-package torch-env older-torch-env ## Time .pt and .pt2 fil
 bench-scaling: python-package torch-env ## Measure the cost of new shapes and of large graphs
 	$(WITH_TORCH) -m bench.shapes
 	$(WITH_TORCH) -m bench.graph_size
+
+bench-field: python-package torch-env ## Time two models in an app's conditions, beside ONNX Runtime
+	$(WITH_TORCH) -m bench.field $(CHOSEN)
 
 arm-loops: $(VENV)/installed ## Model the Arm kernels' inner loops with llvm-mca (Linux)
 	@scripts/ensure.sh arm64 arm32 llvm mca

@@ -16,6 +16,8 @@ namespace {
 
 constexpr int kMostThreads = 64;
 constexpr int kLargestCount = 1'000'000;
+constexpr int kBackgroundPriority = 10;  // as Android has it
+constexpr double kSecondsInHour = 3600;
 constexpr int kLargestSeed = 2'000'000'000;
 // CLI11 would split "[1,2]" into two arguments, unless it ends in something else.
 constexpr char kKeepWhole = '\x1f';
@@ -45,10 +47,21 @@ class Parser {
 
     add_command(Command::kBench, "bench", "Measure load time, latency and peak memory");
     add_timing_flags();
+    add_field_flags();
+    add_repeat_flags();
 
     add_command(Command::kProfile, "profile", "Time each step, and write a Chrome trace");
     add_timing_flags();
     add_trace_flags();
+
+    add_command(Command::kDoctor, "doctor",
+                "Say where the time goes, and what holds the runs back");
+    add_timing_flags();
+    add_field_flags();
+
+    add_command(Command::kTune, "tune", "Measure other ways to run each step, and save the best");
+    add_tune_flags();
+    add_field_flags();
 
     add_bare_command(Command::kQuantize, "quantize",
                      "Write a smaller model: int8, 4-bit or float16");
@@ -83,8 +96,8 @@ class Parser {
 
   [[noreturn]] static void fail_without_command(std::string_view first) {
     fail<UsageError>(
-        "{}. Begin with run, inspect, check, bench, profile or quantize, or see `rushlight "
-        "--help`.",
+        "{}. Begin with run, inspect, check, bench, profile, doctor, tune or quantize, or see "
+        "`rushlight --help`.",
         first.empty() ? "no command was given" : quote(first) + " is not a command");
   }
 
@@ -125,6 +138,13 @@ class Parser {
         ->check(CLI::IsMember({"fp32", "fp16"}).description(""));
     add("--cache", "FOLDER", "Keep the packed weights here, so that the next start is quicker",
         [this](Text text) { options_.cache_folder = text; });
+    add("--mode", "NAME", "latency, balanced (default) or battery", [this](Text text) {
+      options_.running_mode = text;
+    })->check(CLI::IsMember({"latency", "balanced", "battery"}).description(""));
+    if (command != Command::kTune) {
+      add("--tuning", "FILE", "Use this file from `rushlight tune`",
+          [this](Text text) { options_.tuning_file = text; });
+    }
     command_->add_flag("--plain", options_.plain, "No float fusion, no Winograd: a slow reference");
     add("--value", "NAME", "Make this value of the graph an output, for the model's; once for each",
         [this](Text text) { options_.values.push_back(text); })
@@ -222,6 +242,44 @@ class Parser {
         [this](Text text) { options_.runs = parse_count("--runs", text, 1, kLargestCount); });
     add("--warmup", "N", "Untimed runs after the first (default: a few)",
         [this](Text text) { options_.warmup = parse_count("--warmup", text, 0, kLargestCount); });
+    add_shape_flag();
+    add_picture_flags();
+  }
+
+  void add_field_flags() {
+    Conditions& asked = options_.conditions;
+    group_ = "As in an app";
+    add("--fps", "N", "Begin runs at a camera's pace (default: a tight loop)",
+        [&](Text text) { asked.fps = parse_amount("--fps", text, 0.1, 100'000); });
+    add("--busy", "N", "Keep N other threads busy meanwhile",
+        [&](Text text) { asked.busy_threads = parse_count("--busy", text, 0, kMostThreads); });
+    command_
+        ->add_flag_callback(
+            "--nice", [&] { asked.nice = kBackgroundPriority; },
+            "Call from a thread of background priority")
+        ->group(group_);
+    command_
+        ->add_flag("--cold-cache", asked.cold_cache, "Empty the processor's caches before each run")
+        ->group(group_);
+  }
+
+  void add_repeat_flags() {
+    group_ = "Options";
+    add("--repeats", "N", "Repeat the timed runs, and give each repeat's median",
+        [this](Text text) { options_.repeats = parse_count("--repeats", text, 1, kLargestCount); });
+    add("--min-repeat-ms", "MS", "Add runs until each repeat takes this long", [this](Text text) {
+      options_.min_repeat_ms = parse_amount("--min-repeat-ms", text, 0, kSecondsInHour * 1000);
+    });
+  }
+
+  void add_tune_flags() {
+    add_inputs(" (default: seeded numbers)");
+    add_method_flag();
+    add("-o,--output", "FILE", "The file to write (default: MODEL.tuning.json, here)",
+        [this](Text text) { options_.output = text; });
+    add("--budget", "SECONDS", "The time to spend (default: 30)", [this](Text text) {
+      options_.budget_seconds = parse_amount("--budget", text, 0.01, kSecondsInHour);
+    });
     add_shape_flag();
     add_picture_flags();
   }

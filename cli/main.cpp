@@ -38,6 +38,10 @@ Outcome perform(const Options& options) {
       return spell(bench(options));
     case Command::kProfile:
       return spell(profile(options));
+    case Command::kDoctor:
+      return spell(doctor(options));
+    case Command::kTune:
+      return spell(tune_model(options));
     case Command::kQuantize:
       return spell(quantize_model(options));
     case Command::kRun:

@@ -68,6 +68,14 @@ int parse_count(std::string_view flag, std::string_view text, int lowest, int hi
   return static_cast<int>(*count);
 }
 
+double parse_amount(std::string_view flag, std::string_view text, double lowest, double highest) {
+  const std::optional<double> amount = parse_number(text);
+  if (!amount || *amount < lowest || *amount > highest) {
+    reject(flag, text, fmt::format("a number from {} to {}", lowest, highest));
+  }
+  return *amount;
+}
+
 Size parse_size(std::string_view text) {
   std::string plain = lowercase(text);
   constexpr std::string_view kTimes = "\xc3\x97";

@@ -11,6 +11,7 @@
 namespace rushlight::cli {
 
 int parse_count(std::string_view flag, std::string_view text, int lowest, int highest);
+double parse_amount(std::string_view flag, std::string_view text, double lowest, double highest);
 Size parse_size(std::string_view text);
 double parse_crop(std::string_view text);
 double parse_tolerance(std::string_view text);

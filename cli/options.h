@@ -7,12 +7,21 @@
 
 #include "picture/picture.h"
 #include "picture/resize.h"
-#include "rushlight/rushlight.hpp"
+#include "rushlight/latency.hpp"
 
 // What the command line asks for. docs/command.md explains each field under its flag.
 namespace rushlight::cli {
 
-enum class Command : uint8_t { kRun, kInspect, kCheck, kBench, kProfile, kQuantize };
+enum class Command : uint8_t {
+  kRun,
+  kInspect,
+  kCheck,
+  kBench,
+  kProfile,
+  kDoctor,
+  kTune,
+  kQuantize
+};
 
 // How a picture becomes an input.
 struct PictureOptions {
@@ -51,6 +60,8 @@ struct Options {
   std::string instruction_set;
   std::string precision;
   std::string cache_folder;
+  std::string running_mode;
+  std::string tuning_file;
   std::vector<std::string> values;
   uint64_t seed = 0;
 
@@ -78,6 +89,12 @@ struct Options {
   std::optional<int> warmup;
   std::optional<std::string> trace;
   bool no_trace = false;
+
+  // bench, doctor and tune, which has an `output` too
+  Conditions conditions;
+  int repeats = 0;
+  double min_repeat_ms = 0;
+  double budget_seconds = 0;
 
   // quantize, which has an `output` too
   std::string mode = "int8";

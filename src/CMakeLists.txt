@@ -13,7 +13,8 @@ add_library(rushlight_engine OBJECT ${sources})
 target_include_directories(rushlight_engine PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_engine PRIVATE RUSH_BUILDING)
-target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads)
+target_link_libraries(rushlight_engine PUBLIC rush::fmt rush::protozero rush::zlib Threads::Threads
+                                              ${CMAKE_DL_LIBS})
 target_link_libraries(rushlight_engine PRIVATE rush::json)
 target_link_libraries(rushlight_engine PRIVATE rush::kissfft)
 target_link_libraries(rushlight_engine PRIVATE rush::utf8proc)

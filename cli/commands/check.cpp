@@ -48,6 +48,7 @@ std::vector<KernelUse> kernels_used(const Session& session) {
 
 void compare_with_plain(Job& job, Options options, CheckReport& report) {
   options.plain = true;
+  options.tuning_file.clear();
   const Check check =
       Check::models(job.model(), load_model(options), job.feed().by_name(), options.tolerance);
   report.comparison = check.info();

@@ -13,6 +13,8 @@ InspectReport inspect(const Options& options);
 std::string extra_file(const Options& options);
 CheckReport check_model(Options options);
 BenchReport bench(const Options& options);
+DoctorReport doctor(const Options& options);
+TuneReport tune_model(const Options& options);
 ProfileReport profile(const Options& options);
 QuantizeReport quantize_model(const Options& options);
 

@@ -67,7 +67,9 @@ Model load_model(const Options& options) {
                                      .outputs = options.values,
                                      .seed = options.seed,
                                      .precision = options.precision,
-                                     .cache_folder = options.cache_folder});
+                                     .cache_folder = options.cache_folder,
+                                     .mode = options.running_mode,
+                                     .tuning_file = options.tuning_file});
 }
 
 Job::Job(const Options& options) : Job(options, Stopwatch()) {
@@ -134,12 +136,20 @@ void Job::run() {
   result_ = session_.call(options_->method.value_or(""), {}, keywords_);
 }
 
-double Job::warm_up() {
+Conditions Job::staged() {
   warn_unless_optimised();
   complete_inputs();
-  const double first_run = timed_run();
+  Conditions conditions = options_->conditions;
+  if (calls_) conditions.method = options_->method.value_or("");
+  conditions.keywords = keywords_;
+  return conditions;
+}
+
+void Job::warm_up() {
+  warn_unless_optimised();
+  complete_inputs();
+  run();
   kWarmUp.perform(options_->warmup, [&] { run(); });
-  return first_run;
 }
 
 double Job::timed_run() {
@@ -157,6 +167,7 @@ Setup Job::setup() const {
 std::vector<std::string> Job::sources() const {
   std::vector<std::string> paths = feed_.files;
   paths.push_back(options_->model);
+  if (!options_->tuning_file.empty()) paths.push_back(options_->tuning_file);
   if (options_->labels) paths.push_back(*options_->labels);
   return paths;
 }

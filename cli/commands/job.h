@@ -30,8 +30,10 @@ class Job {
   std::vector<NamedTensor> results() const;
   // Makes up the inputs that are missing, and binds them all.
   void complete_inputs();
-  // Does that and runs until warm. Returns the time of the first run, planning included.
-  double warm_up();
+  // Does that, and returns what the library is to measure.
+  Conditions staged();
+  // Does that, and runs until warm.
+  void warm_up();
   double timed_run();
 
   Setup setup() const;

@@ -152,6 +152,25 @@ Json with_cost(Json json, const Cost& cost, const Cost& total) {
   return json;
 }
 
+// The library's reports hold neither tensors nor tuples.
+Json value_json(const Value& value) {
+  const rush_value_kind kind = value.kind();
+  if (kind == RUSH_VALUE_BOOL) return value.as_bool();
+  if (kind == RUSH_VALUE_INT) return value.as_int();
+  if (kind == RUSH_VALUE_FLOAT) return value.as_float();
+  if (kind == RUSH_VALUE_STRING) return std::string(value.as_string());
+  Json json = kind == RUSH_VALUE_LIST ? Json::array() : Json();
+  for (size_t index = 0; index < value.item_count(); ++index) {
+    if (kind == RUSH_VALUE_LIST) {
+      json.push_back(value_json(value.item(index)));
+    } else {
+      const Value key = value.key(index);
+      json[std::string(key.as_string())] = value_json(value.item(index));
+    }
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string to_json_text(const RunReport& report) {
@@ -203,16 +222,25 @@ std::string to_json_text(const CheckReport& report) {
 
 std::string to_json_text(const BenchReport& report) {
   Json json = setup_json(report.setup);
-  json["runs"] = report.runs;
   json["load_ms"] = report.load;
-  json["first_run_ms"] = report.first_run;
-  json["min_ms"] = report.min;
-  json["median_ms"] = report.median;
-  json["p90_ms"] = report.p90;
-  json["p99_ms"] = report.p99;
-  json["max_ms"] = report.max;
+  json.update(value_json(report.timing));
   json["flops"] = report.flops;
   json["peak_memory_bytes"] = report.peak_memory_bytes;
+  return dump(json);
+}
+
+std::string to_json_text(const DoctorReport& report) {
+  Json json = setup_json(report.setup);
+  json["conditions"] = value_json(report.conditions);
+  json.update(value_json(report.findings));
+  return dump(json);
+}
+
+std::string to_json_text(const TuneReport& report) {
+  Json json = setup_json(report.setup);
+  json["output"] = report.output;
+  json.update(value_json(report.outcome));
+  json.erase("text");
   return dump(json);
 }
 

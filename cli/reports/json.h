@@ -11,6 +11,8 @@ std::string to_json_text(const RunReport& report);
 std::string to_json_text(const InspectReport& report);
 std::string to_json_text(const CheckReport& report);
 std::string to_json_text(const BenchReport& report);
+std::string to_json_text(const DoctorReport& report);
+std::string to_json_text(const TuneReport& report);
 std::string to_json_text(const ProfileReport& report);
 std::string to_json_text(const QuantizeReport& report);
 

@@ -122,16 +122,22 @@ struct CheckReport {
 
 struct BenchReport {
   Setup setup;
-  size_t runs = 0;
   double load = 0;
-  double first_run = 0;
-  double min = 0;
-  double median = 0;
-  double p90 = 0;
-  double p99 = 0;
-  double max = 0;
+  Value timing;  // of rush_session_bench
   uint64_t flops = 0;
   uint64_t peak_memory_bytes = 0;
+};
+
+struct DoctorReport {
+  Setup setup;
+  Value conditions;
+  Value findings;  // of rush_session_get_report
+};
+
+struct TuneReport {
+  Setup setup;
+  std::string output;
+  Value outcome;  // of rush_session_tune
 };
 
 struct Cost {

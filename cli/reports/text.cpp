@@ -27,11 +27,6 @@ std::string format_signatures(const std::vector<Signature>& signatures) {
   return parts.empty() ? "no inputs" : join(parts);
 }
 
-std::string format_setup(const Setup& setup) {
-  return fmt::format("{} on {}; {}, {} build\n", printable(setup.model),
-                     format_signatures(setup.inputs), format_machine(setup), setup.build_type);
-}
-
 std::string format_ports(const std::vector<Signature>& ports) {
   std::vector<Row> rows;
   rows.reserve(ports.size());
@@ -147,6 +142,11 @@ std::string format_worst_layers(const std::vector<LayerLoss>& layers) {
 
 }  // namespace
 
+std::string format_setup(const Setup& setup) {
+  return fmt::format("{} on {}; {}, {} build\n", printable(setup.model),
+                     format_signatures(setup.inputs), format_machine(setup), setup.build_type);
+}
+
 std::string to_text(const RunReport& report) {
   std::string text;
   if (!report.written) {
@@ -189,20 +189,6 @@ std::string to_text(const CheckReport& report) {
   for (const OutputSummary& output : report.outputs) text += format_summary(output);
   return fmt::format("{}\n{}{}\n", text, format_findings(report),
                      report.passed() ? "passed" : "failed");
-}
-
-std::string to_text(const BenchReport& report) {
-  const Cost cost{report.median, report.flops};
-  const std::string speed = report.flops == 0 ? "" : format_speed(cost) + " GFLOP/s";
-  return format_setup(report.setup) +
-         format_table({{"load", format_time(report.load)},
-                       {"first run", format_time(report.first_run)},
-                       {"min", format_time(report.min)},
-                       {"median", format_time(report.median), speed},
-                       {"p90", format_time(report.p90)},
-                       {"p99", format_time(report.p99), "of " + format_count(report.runs, "run")},
-                       {"peak memory", format_bytes(report.peak_memory_bytes)}},
-                      "<><", kIndent);
 }
 
 std::string to_text(const ProfileReport& report) {

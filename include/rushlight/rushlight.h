@@ -46,7 +46,7 @@ typedef enum rush_status {
   RUSH_LIMIT = 6,         /* a stated limit is exceeded */
   RUSH_OUT_OF_MEMORY = 7, /* the system refused memory */
   RUSH_DEVICE = 8,        /* the device or the storage failed */
-  RUSH_CANCELLED = 9,     /* the caller stopped the run */
+  RUSH_CANCELLED = 9,     /* the caller stopped the run, or it passed its deadline */
   RUSH_INTERNAL = 10      /* a fault in Rushlight */
 } rush_status;
 
@@ -185,6 +185,8 @@ RUSH_API rush_status rush_value_get_float(const rush_value* value, double* numbe
 RUSH_API size_t rush_value_item_count(const rush_value* value);
 RUSH_API rush_status rush_value_get_item(const rush_value* value, size_t index, rush_value** item);
 RUSH_API rush_status rush_value_get_key(const rush_value* dict, size_t index, rush_value** key);
+/* The item of a dict whose key is this string. */
+RUSH_API rush_status rush_value_find(const rush_value* dict, const char* key, rush_value** item);
 /* The name of an item of a named tuple, which lives as long as the value; NULL for anything else.
  */
 RUSH_API const char* rush_value_field_name(const rush_value* tuple, size_t index);
@@ -202,7 +204,8 @@ typedef struct rush_model rush_model;
 
 typedef struct rush_model_options {
   size_t struct_size;
-  /* Threads per run, the caller's included, up to 64. 0 takes the cores available, up to 8. */
+  /* Threads per run, the caller's included, up to 64. 0 takes the big cores that the process
+   * may use, up to 8. */
   int32_t threads;
   /* Nonzero runs the graph as the file has it, with no fusion and no Winograd: a slow reference. */
   int32_t plain;
@@ -233,6 +236,14 @@ typedef struct rush_model_options {
   /* Unless NULL or empty, the cache takes this for the model's content, in the place of its files'
    * identity, size and times. No two models, or versions of one, may share it. */
   const char* cache_key;
+  /* NULL or "balanced", "latency" or "battery": how much the threads stay awake to save time. */
+  const char* mode;
+  /* The time from one run's start to the next, as of a camera's frames. 0 has it learnt. */
+  double frame_period_ms;
+  /* The path of a file from rush_session_tune, or else its text; or neither. One that was made for
+   * another model, processor or number of threads is ignored with a warning. */
+  const char* tuning_file;
+  const char* tuning_text;
 } rush_model_options;
 
 /* The format is told by content. `options` may be NULL. The file is mapped while it is read and
@@ -369,6 +380,94 @@ RUSH_API rush_status rush_session_call(rush_session* session, const char* method
 /* Returns a PyTorch module's state to what its file has. Unlike a new session, this one keeps its
  * plans and its bindings, those that are fed back included. */
 RUSH_API rush_status rush_session_reset_state(rush_session* session);
+
+/* Ends the session's run, call, benchmark or tuning within about a millisecond's work, with
+ * RUSH_CANCELLED. Any thread may call this. If nothing is under way, it does nothing. */
+RUSH_API rush_status rush_session_cancel(rush_session* session);
+/* Each later run or call ends in the same way when it has taken this long. 0 is no deadline. */
+RUSH_API rush_status rush_session_set_deadline(rush_session* session, double milliseconds);
+/* As in rush_model_options, for this session. */
+RUSH_API rush_status rush_session_set_frame_period(rush_session* session, double milliseconds);
+
+/* ---- Streams ---- */
+
+/* Runs a session, on a thread of its own, on the latest frame that was submitted. */
+typedef struct rush_stream rush_stream;
+
+typedef struct rush_stream_options {
+  size_t struct_size;
+  /* Called on the stream's thread for each frame that was not dropped. With RUSH_OK the session has
+   * its outputs; otherwise rush_last_error says why not. May be NULL. */
+  void (*on_result)(void* context, void* frame, rush_status status, rush_session* session);
+  /* Called exactly once for each frame, after which its memory is not read. For a frame that a
+   * newer one replaces, that is within rush_stream_submit. May be NULL. */
+  void (*on_release)(void* context, void* frame, int was_dropped);
+  void* context;
+} rush_stream_options;
+
+/* The session's bindings, state and deadline hold for each frame. While the stream is open, only
+ * on_result may use the session; rush_session_cancel and rush_session_get_report are excepted. */
+RUSH_API rush_status rush_stream_open(rush_session* session, const rush_stream_options* options,
+                                      rush_stream** stream);
+/* From any thread; it does not wait. `inputs` is a dict by name, or the first input itself, and is
+ * bound for that run alone. `frame` is the caller's own. Wrong inputs are told to on_result. */
+RUSH_API rush_status rush_stream_submit(rush_stream* stream, rush_value* inputs, void* frame);
+/* Waits until every frame submitted so far is handed back. Not from a callback. */
+RUSH_API rush_status rush_stream_flush(rush_stream* stream);
+/* Cancels the run under way, and returns when every frame is handed back. Called on the stream's
+ * own thread, it returns at once, and the callbacks follow. No other call may overlap it. */
+RUSH_API void rush_stream_release(rush_stream* stream);
+
+/* ---- Timing, diagnosis and tuning. Each report is a dict; docs/latency.md lists the keys ---- */
+
+/* What is measured, and under what. Zeroed, that is rush_session_run in a tight loop. */
+typedef struct rush_conditions {
+  size_t struct_size;
+  /* Unless NULL, rush_session_call with these is measured instead. */
+  const char* method;
+  rush_value* arguments;
+  rush_value* keywords;
+  double fps;           /* runs begin at this pace */
+  int32_t busy_threads; /* so many others spin meanwhile */
+  int32_t nice;         /* 1 to 19 calls from a new thread of this low priority */
+  int32_t cold_cache;   /* nonzero writes 64 MB before each run */
+} rush_conditions;
+
+typedef struct rush_bench_options {
+  size_t struct_size;
+  /* Untimed runs after the first. 0 takes 0.3 seconds' worth, and a negative number none. */
+  int32_t warmup;
+  /* Each repeat has at least so many runs, and takes at least so long. With neither, all together
+   * take about two seconds. */
+  int32_t runs;
+  double min_repeat_ms;
+  int32_t repeats; /* 0 is 1 */
+} rush_bench_options;
+
+/* The evaluator of `rushlight bench`. Its runs are the session's own, and change its state as any
+ * do. Both structs may be NULL. */
+RUSH_API rush_status rush_session_bench(rush_session* session, const rush_conditions* conditions,
+                                        const rush_bench_options* options, rush_value** report);
+/* Where the time of the session's latest 256 runs went, and the likeliest reason why they are slow.
+ * Any thread may call this, even during a run. */
+RUSH_API rush_status rush_session_get_report(rush_session* session, rush_value** report);
+
+typedef struct rush_tune_options {
+  size_t struct_size;
+  /* 0 takes 30. The model is run twice however little this is. */
+  double budget_seconds;
+  /* Unless NULL, the file is written here, whole or not at all. The report has its text too. */
+  const char* destination;
+  /* May be NULL. A status other than RUSH_OK ends the work. With `nice`, it is called on the
+   * thread that has that priority. */
+  rush_status (*progress)(void* context, const char* stage, size_t done, size_t total);
+  void* context;
+} rush_tune_options;
+
+/* Measures other algorithms, tiles and thread counts for each step at the inputs' shapes. The
+ * session itself is not changed: load the model again with the file. Both structs may be NULL. */
+RUSH_API rush_status rush_session_tune(rush_session* session, const rush_conditions* conditions,
+                                       const rush_tune_options* options, rush_value** report);
 
 /* ---- Plans and profiles ---- */
 

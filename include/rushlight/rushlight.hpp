@@ -323,6 +323,8 @@ class Value {
   }
   Value item(size_t index) const { return make(rush_value_get_item, handle_, index); }
   Value key(size_t index) const { return make(rush_value_get_key, handle_, index); }
+  // Of a dict, by a key that is a string.
+  Value find(CString name) const { return make(rush_value_find, handle_, name.c_str()); }
   // Empty unless it is a named tuple.
   CString field_name(size_t index) const& { return rush_value_field_name(handle_, index); }
 
@@ -410,6 +412,10 @@ struct ModelOptions {
   std::string precision{};
   std::string cache_folder{};
   std::string cache_key{};
+  std::string mode{};
+  double frame_period_ms = 0;
+  std::string tuning_file{};
+  std::string tuning_text{};
   // NOLINTEND(readability-redundant-member-init)
 };
 
@@ -438,6 +444,10 @@ void load_with(const ModelOptions& options, const Load& load) {
   raw.precision = or_null(options.precision);
   raw.cache_folder = or_null(options.cache_folder);
   raw.cache_key = or_null(options.cache_key);
+  raw.mode = or_null(options.mode);
+  raw.frame_period_ms = options.frame_period_ms;
+  raw.tuning_file = or_null(options.tuning_file);
+  raw.tuning_text = or_null(options.tuning_text);
   if (options.read_weights) {
     raw.read_weights_context = &reader;
     raw.read_weights = [](void* context, const char* file, uint64_t offset, void* target,
@@ -592,6 +602,18 @@ class Session {
   }
   // Returns a PyTorch module's state to what its file has.
   void reset_state() { check(rush_session_reset_state(get())); }
+
+  // Any thread may call these two. See rush_session_cancel and rush_session_get_report.
+  void cancel() { check(rush_session_cancel(get())); }
+  Value report() const {
+    return Value::adopt(detail::receive<rush_value*>(rush_session_get_report, get()));
+  }
+  // For each later run; 0 is none.
+  void set_deadline(double milliseconds) { check(rush_session_set_deadline(get(), milliseconds)); }
+  // 0 has it learnt.
+  void set_frame_period(double milliseconds) {
+    check(rush_session_set_frame_period(get(), milliseconds));
+  }
 
   // Plans for the bound inputs without running. The queries below describe the plan last prepared
   // or run, and what they borrow lives until the session next prepares or runs.

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <cstring>
 #include <memory>
 #include <type_traits>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/value.h"
 #include "rushlight/rushlight.h"
@@ -47,6 +49,15 @@ rush_value* new_handle(ValuePtr value);
 
 // A C caller may store any number in an enum, which C++ must not read as the enum.
 DType dtype_from_c(const rush_dtype& dtype);
+
+// In nanoseconds. `what` names it in a message.
+inline int64_t duration_from_c(double milliseconds, const char* what) {
+  constexpr double kDay = 86'400'000;
+  const bool is_valid = milliseconds >= 0 && milliseconds <= kDay;
+  if (!is_valid)
+    fail(ErrorKind::kBadInput, "{} is {:g} ms. Give from 0 to a day.", what, milliseconds);
+  return static_cast<int64_t>(std::ceil(milliseconds * kMillisecond));
+}
 
 // The bytes of a caller's struct that both sides know, whichever is the newer.
 template <class Struct>

@@ -6,6 +6,7 @@
 
 #include "api/handles.h"
 #include "runtime/model.h"
+#include "runtime/tuning.h"
 
 namespace rush::script {
 class ScriptModel;
@@ -53,5 +54,7 @@ struct rush_model {
   rush::api::PortList outputs{model->outputs()};
   std::vector<rush::api::MethodEntry> methods;
   std::vector<std::string> warnings;
+  rush::Digest sample;  // of the file, for tuning files to know it by
+  std::shared_ptr<const rush::Tuning> tuning;
 };
 // NOLINTEND(readability-identifier-naming)

@@ -6,6 +6,7 @@
 #include "formats/identify.h"
 #include "formats/read_model.h"
 #include "script/model.h"
+#include "tools/latency/tuning_file.h"
 
 namespace rush::api {
 namespace {
@@ -42,6 +43,17 @@ bool asks_for_half_precision(const char* precision) {
   return name == "fp16";
 }
 
+Mode mode_named(const char* name) {
+  if (name == nullptr) return Mode::kBalanced;
+  const auto index =
+      std::ranges::find(kModeRules, std::string_view(name), &ModeRules::name) - kModeRules.begin();
+  if (index == std::ssize(kModeRules)) {
+    fail(ErrorKind::kBadInput, R"(mode {} is unknown. Use "latency", "balanced" or "battery".)",
+         quote(name));
+  }
+  return static_cast<Mode>(index);
+}
+
 ModelOptions running_options(const rush_model_options& theirs, std::string_view fallback_name) {
   if (theirs.device != nullptr && std::string_view(theirs.device) != "cpu") {
     fail(ErrorKind::kUnsupported, "device {} is not available. Use \"cpu\".", quote(theirs.device));
@@ -52,7 +64,9 @@ ModelOptions running_options(const rush_model_options& theirs, std::string_view 
       .plain = theirs.plain != 0,
       .instruction_set = theirs.instruction_set != nullptr ? theirs.instruction_set : "",
       .seed = theirs.seed,
-      .half_precision = asks_for_half_precision(theirs.precision)};
+      .half_precision = asks_for_half_precision(theirs.precision),
+      .mode = mode_named(theirs.mode),
+      .frame_period = duration_from_c(theirs.frame_period_ms, "the frame period")};
   Engine::check(options);
   return options;
 }
@@ -90,10 +104,33 @@ rush_model* read_any(Bytes bytes, const MappedFile* file, const std::string& pat
                         std::move(content.metadata));
 }
 
+void take_tuning(rush_model& model, const rush_model_options& theirs) {
+  if (theirs.tuning_file == nullptr && theirs.tuning_text == nullptr) return;
+  if (theirs.tuning_file != nullptr && theirs.tuning_text != nullptr)
+    fail(ErrorKind::kBadInput, "the tuning is given both as a file and as text. Give one.");
+  const std::string place =
+      theirs.tuning_file != nullptr ? "the tuning file " + quote(theirs.tuning_file) : "the tuning";
+  const auto subject = tools::TuningSubject::of(*model.model, model.sample);
+  const auto [tuning, objection] = at_place(place, [&] {
+    if (theirs.tuning_file == nullptr) return tools::read_tuning(theirs.tuning_text, subject);
+    const MappedFile file(theirs.tuning_file);
+    return tools::read_tuning(
+        {reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()}, subject);
+  });
+  model.tuning = tuning;
+  if (tuning) return;
+  model.warnings.push_back(fmt::format("{}: {} is ignored: {}. Tune the model again here.",
+                                       model.model->name(), place, objection));
+}
+
 rush_model* load(Bytes bytes, const MappedFile* file, const std::string& path,
                  const rush_model_options& theirs, ModelOptions running) {
   running.cache = cache_options(theirs, file, path);
+  const Digest sample = tools::sample_of(bytes);
+  if (file != nullptr) file->release(bytes);
   std::unique_ptr<rush_model> model(read_any(bytes, file, path, reading_options(theirs), running));
+  model->sample = sample;
+  take_tuning(*model, theirs);
   const ops::WeightCache* cache = model->model->engine()->weights.cache.get();
   if (cache != nullptr && !cache->trouble().empty()) {
     model->warnings.push_back(fmt::format("{}: its weights are not kept in the cache folder {}: {}",
@@ -147,7 +184,7 @@ rush_status rush_model_get_info(const rush_model* model, rush_model_info* info) 
                  {.format = provenance.format.c_str(),
                   .producer = provenance.producer.c_str(),
                   .instruction_set = loaded.cpu().kernels.name,
-                  .threads = loaded.pool().threads(),
+                  .threads = loaded.cpu().threads,
                   .input_count = loaded.inputs().size(),
                   .output_count = loaded.outputs().size(),
                   .operator_count = provenance.operators.size(),

@@ -1,20 +1,10 @@
 #include <array>
 #include <string>
 
-#include "api/model_handle.h"
+#include "api/session_handle.h"
 #include "base/limits.h"
 #include "runtime/plan_cache.h"
 #include "runtime/session.h"
-
-// NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
-struct rush_session {
-  explicit rush_session(std::shared_ptr<const rush::Runnable> model) : session(std::move(model)) {}
-
-  rush::Session session;
-  // The steps' shapes as text, made when first asked for.
-  mutable std::vector<std::string> shape_texts;
-};
-// NOLINTEND(readability-identifier-naming)
 
 namespace rush::api {
 namespace {
@@ -25,24 +15,19 @@ constexpr auto kNoDimNames = [] {
   return names;
 }();
 
-// Errors from a session name its model.
-template <class Handle, class Body>
-rush_status with_session(Handle* handle, const Body& body) {
-  return guarded([&] {
-    auto& session = require(handle, "session")->session;
-    at_place(session.model().name(), [&] { body(session); });
-  });
-}
-
 template <class Body>
 rush_status with_new_plan(rush_session* handle, const Body& body) {
-  if (handle != nullptr) handle->shape_texts.clear();
-  return with_session(handle, body);
+  return with_session(handle, [&](Session& session) {
+    handle->shape_texts.clear();
+    body(session);
+  });
 }
 
 ValuePtr value_or_null(const rush_value* handle) {
   return handle != nullptr ? handle->value : nullptr;
 }
+
+}  // namespace
 
 std::span<const ValuePtr> arguments_of(const rush_value* handle) {
   if (handle == nullptr) return {};
@@ -60,7 +45,10 @@ const Dict& keywords_of(const rush_value* handle) {
        handle->value->kind_name());
 }
 
-}  // namespace
+void release_session(rush_session* handle) {
+  if (handle != nullptr && handle->references.fetch_sub(1) == 1) delete handle;
+}
+
 }  // namespace rush::api
 
 using namespace rush;       // NOLINT(google-build-using-namespace)
@@ -69,11 +57,11 @@ using namespace rush::api;  // NOLINT(google-build-using-namespace)
 rush_status rush_session_create(const rush_model* model, rush_session** session) {
   return guarded([&] {
     require(session, "session");
-    *session = new rush_session(require(model, "model")->model);
+    *session = new rush_session(*require(model, "model"));
   });
 }
 
-void rush_session_release(rush_session* session) { delete session; }
+void rush_session_release(rush_session* session) { release_session(session); }
 
 rush_status rush_session_bind_input(rush_session* session, const char* name, rush_value* value) {
   return with_session(
@@ -129,6 +117,22 @@ rush_status rush_session_call(rush_session* session, const char* method, rush_va
 
 rush_status rush_session_reset_state(rush_session* session) {
   return with_session(session, [](Session& s) { s.reset_state(); });
+}
+
+rush_status rush_session_cancel(rush_session* session) {
+  return guarded([&] { require(session, "session")->session.interruption().request(); });
+}
+
+rush_status rush_session_set_deadline(rush_session* session, double milliseconds) {
+  return with_session(session, [&](Session& s) {
+    s.interruption().set_time_limit(duration_from_c(milliseconds, "the deadline"));
+  });
+}
+
+rush_status rush_session_set_frame_period(rush_session* session, double milliseconds) {
+  return with_session(session, [&](Session& s) {
+    s.supervisor().set_period(duration_from_c(milliseconds, "the frame period"));
+  });
 }
 
 rush_status rush_session_get_plan_info(const rush_session* session, rush_plan_info* info) {

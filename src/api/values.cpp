@@ -291,6 +291,21 @@ rush_status rush_value_get_key(const rush_value* dict, size_t index, rush_value*
   });
 }
 
+rush_status rush_value_find(const rush_value* dict, const char* key, rush_value** item) {
+  return guarded([&] {
+    require(item, "item");
+    const std::string_view wanted = require(key, "key");
+    const Dict& content = content_of<Dict>(dict, "a dict");
+    const auto found = std::ranges::find_if(content.keys, [&](const ValuePtr& candidate) {
+      const auto* text = candidate->as<std::string>();
+      return text != nullptr && *text == wanted;
+    });
+    if (found == content.keys.end())
+      fail(ErrorKind::kBadInput, "the dict has no key {}. Give one of its keys.", quote(wanted));
+    *item = new_handle(content.items[found - content.keys.begin()]);
+  });
+}
+
 const char* rush_value_field_name(const rush_value* tuple, size_t index) {
   const auto* content = tuple != nullptr ? tuple->value->as<Tuple>() : nullptr;
   if (content == nullptr || index >= content->names.size()) return nullptr;

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/block_kernels.h"
 
 namespace rush::kernels {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 
 namespace rush::kernels {
 

@@ -41,7 +41,8 @@ bool ConvChain::suits(std::span<const Layer> layers) {
   return passed > cache_floats() && least_held <= cache_floats();
 }
 
-ConvChain::ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int threads)
+ConvChain::ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int threads,
+                     int height_percent)
     : layers_(std::move(layers)) {
   const size_t last = layers_.size() - 1;
   for (size_t i = 0; i < last; ++i) {
@@ -49,7 +50,8 @@ ConvChain::ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int th
     layers_[i].geometry.output_strides = layers_[i + 1].geometry.input_strides = strides;
   }
   const int64_t height = layers_[last].geometry.axes[kRowAxis].output;
-  const int64_t count = std::min(round_up(ceil_div(height, band_height(threads)), threads), height);
+  const int64_t count =
+      std::min(round_up(ceil_div(height, band_height(threads, height_percent)), threads), height);
   std::array<int64_t, kMostLayers> tallest{};
   for (int64_t index = 0; index < count; ++index) {
     Band band{.rows = rows_for({height * index / count, height * (index + 1) / count})};
@@ -85,7 +87,7 @@ std::array<ConvChain::Rows, ConvChain::kMostLayers> ConvChain::rows_for(Rows las
 }
 
 // The most rows of the result for which the buffers take a third of the cache.
-int64_t ConvChain::band_height(int threads) const {
+int64_t ConvChain::band_height(int threads, int percent) const {
   int64_t for_each_row = 0;
   int64_t rows = 1;
   for (size_t i = layers_.size() - 1; i > 0; --i) {
@@ -94,7 +96,7 @@ int64_t ConvChain::band_height(int threads) const {
   }
   const int64_t height = layers_.back().geometry.axes[kRowAxis].output;
   const int64_t shared = threads > 1 ? ceil_div(height, kBandsForEachThread * threads) : height;
-  return std::clamp<int64_t>(cache_floats() / 3 / for_each_row, 1, shared);
+  return std::clamp<int64_t>(cache_floats() / 3 * percent / 100 / for_each_row, 1, shared);
 }
 
 ConvChain::Stage ConvChain::make_stage(const KernelSet& kernels, size_t layer, Rows outputs) {

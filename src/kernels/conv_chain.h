@@ -26,8 +26,9 @@ class ConvChain {
   // Whether they can be chained, and gain from it.
   static bool suits(std::span<const Layer> layers);
 
-  // `threads` shapes the tasks alone.
-  ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int threads);
+  // `threads` shapes the tasks alone, and so does `height_percent`, which scales the bands.
+  ConvChain(const KernelSet& kernels, std::vector<Layer> layers, int threads,
+            int height_percent = 100);
 
   size_t scratch_bytes() const { return buffer_bytes_ + conv_scratch_bytes_; }
   // Again, only the first input and the last output and residual matter.
@@ -58,7 +59,7 @@ class ConvChain {
 
   static Rows rows_read(const WindowAxis& axis, Rows outputs);
   std::array<Rows, kMostLayers> rows_for(Rows last) const;
-  int64_t band_height(int threads) const;
+  int64_t band_height(int threads, int percent) const;
   Stage make_stage(const KernelSet& kernels, size_t layer, Rows outputs);
   void run_band(std::span<const ConvData> data, int64_t task, bool goes_on, float* buffers,
                 const Team& alone) const;

@@ -1,5 +1,7 @@
 #include "kernels/conv_tasks.h"
 
+#include <utility>
+
 #include "kernels/caches.h"
 
 namespace rush::kernels {
@@ -53,6 +55,16 @@ ConvTasks::ConvTasks(const WindowGeometry& geometry, const Filter& filter, int t
     strip_ = reread ? std::max(cached_columns(filter) / bundle_, int64_t{1}) * bundle_ : columns_;
   }
   if (strip_ < columns_ && strip_ % bundle_ != 0) bundle_ = 1;
+}
+
+bool ConvTasks::scale_blocks(int percent) {
+  if (filter_.form() != Filter::Form::kPanels || percent == 100) return false;
+  const int64_t depth = filter_.depth();
+  const int64_t stretch = std::exchange(stretch_, std::max<int64_t>(stretch_ * percent / 100, 1));
+  const int64_t strip = strip_;
+  if (strip_ < columns_)
+    strip_ = std::min(round_up(ceil_div(strip_ * percent, 100), bundle_), columns_);
+  return strip_ != strip || ceil_div(depth, stretch_) != ceil_div(depth, stretch);
 }
 
 int64_t ConvTasks::cycles(int lanes) const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/filter.h"
 #include "kernels/windows.h"
 
@@ -28,6 +28,9 @@ class ConvTasks {
   // Threads do not split the panels of a register tile. A `strip` of 0 chooses its width.
   ConvTasks(const WindowGeometry& geometry, const Filter& filter, int threads,
             int64_t tile_panels = 1, int64_t strip = 0);
+
+  // Of the weights that are kept in cache at a time. Returns whether that changes anything.
+  bool scale_blocks(int percent);
 
   size_t scratch_bytes() const { return walk_.scratch_bytes(); }
   // Weights in one column.

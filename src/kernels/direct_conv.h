@@ -16,6 +16,9 @@ class DirectConv {
   DirectConv(const KernelSet& kernels, const WindowGeometry& geometry, const Filter& filter,
              const Epilogue& epilogue, int threads);
 
+  // See ConvTasks. The strips of halves are those of the scratch, and stay.
+  bool scale_blocks(int percent) { return slots_ == 0 && tasks_.scale_blocks(percent); }
+
   const char* name() const;
   size_t scratch_bytes() const;
   // An estimate, for choosing between algorithms.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/shape.h"
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

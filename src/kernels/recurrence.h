@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

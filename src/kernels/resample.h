@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

@@ -2,7 +2,7 @@
 
 // A matrix product whose rows may be others in each call, and so has no plan of its own.
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/kernel_set.h"
 
 namespace rush::kernels {

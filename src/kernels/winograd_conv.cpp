@@ -125,6 +125,12 @@ WinogradConv::WinogradConv(const KernelSet& kernels, const WindowGeometry& geome
       std::min(tiles_, round_up(ceil_div(tiles_, ceil_div(tiles_, most)), kernels.winograd_rows));
 }
 
+bool WinogradConv::scale_blocks(int percent) {
+  const int64_t wanted = round_up(ceil_div(block_tiles_ * percent, 100), kernels_.winograd_rows);
+  const int64_t before = std::exchange(block_tiles_, std::min(tiles_, wanted));
+  return block_tiles_ != before;
+}
+
 int64_t WinogradConv::width() const {
   return std::min<int64_t>(kernels_.winograd_panels, filter_.panels());
 }

@@ -7,7 +7,7 @@
 // ones are transformed a slice at a time in every run: that costs about as much as two more tiles,
 // which is less than reading four times the bytes from memory, and keeps them compact.
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "kernels/filter.h"
 #include "kernels/winograd_grid.h"
 
@@ -31,6 +31,9 @@ class WinogradConv {
   // and the two parts meet at a multiple of kPanel.
   WinogradConv(const KernelSet& kernels, const WindowGeometry& geometry, const Filter& filter,
                const Epilogue& epilogue, bool expanded, const WinogradNeighbours& neighbours = {});
+
+  // Of the tiles that are transformed at a time. Returns whether that changes anything.
+  bool scale_blocks(int percent);
 
   const char* name() const { return expanded_ ? "winograd" : "winograd-compact"; }
   size_t scratch_bytes() const;

@@ -63,8 +63,12 @@ void ChainedConvs::plan(StepBuilder& builder) const {
     place_pixels(builder.input(kResidual, layout), at[last].residual, end.residual_strides);
   place_pixels(builder.output(0, layout, {kResidual}), at[last].output, end.output_strides);
 
-  ConvChain chain(builder.cpu().kernels, std::move(layers), builder.cpu().threads);
-  Step step{.kernel = "chain", .flops = flops, .scratch_bytes = chain.scratch_bytes()};
+  ConvChain chain(builder.cpu().kernels, std::move(layers), builder.cpu().threads,
+                  builder.choice().tile);
+  Step step{.kernel = "chain",
+            .flops = flops,
+            .scratch_bytes = chain.scratch_bytes(),
+            .follows_tile = true};
   step.run = [chain = std::move(chain), at](const Frame& frame) {
     std::array<kernels::ConvData, ConvChain::kMostLayers> data{};
     for (size_t i = 0; i < data.size(); ++i) data[i] = at[i].in(frame);

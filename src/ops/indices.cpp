@@ -51,7 +51,7 @@ struct Locator {
   }
 };
 
-struct Choice {
+struct Picks {
   Dims tuples;         // the indices' shape, less any axis that runs along a tuple
   Dims place_strides;  // how far a step along each of those axes moves in the data
   // The data's axes that a tuple chooses along.
@@ -60,7 +60,7 @@ struct Choice {
   Negatives negatives = Negatives::kFromEnd;
 };
 
-View emit_locate(StepBuilder& builder, const View& data, View indices, const Choice& choice) {
+View emit_locate(StepBuilder& builder, const View& data, View indices, const Picks& choice) {
   const Layout dense = Layout::row_major(indices.rank());
   if (!indices.fits(dense)) indices = builder.copied(indices, dense);
   View offsets =
@@ -133,7 +133,7 @@ Slices locate_elements(StepBuilder& builder, const View& data, const View& indic
     distinct.shape.pop_back();
     distinct.strides.pop_back();
   }
-  Choice choice{distinct.shape, data.strides, axis, 1, negatives};
+  Picks choice{distinct.shape, data.strides, axis, 1, negatives};
   choice.place_strides[axis] = 0;
   return {emit_locate(builder, data, distinct, choice), tail(indices.shape, distinct.rank()),
           tail(data.strides, distinct.rank())};
@@ -150,7 +150,7 @@ void check_element_indices(const Dims& data, const Dims& indices, size_t axis) {
 
 Slices locate_tuples(StepBuilder& builder, const View& data, const View& indices,
                      size_t batch_axes) {
-  Choice choice{indices.shape, data.strides, batch_axes, static_cast<size_t>(indices.shape.back())};
+  Picks choice{indices.shape, data.strides, batch_axes, static_cast<size_t>(indices.shape.back())};
   choice.tuples.pop_back();
   choice.place_strides.resize(batch_axes);
   choice.place_strides.resize(choice.tuples.size(), 0);

@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "graph/graph.h"
 #include "kernels/kernel_set.h"
+#include "plan/choice.h"
 #include "plan/step.h"
 
 namespace rush::ops {
@@ -53,6 +54,7 @@ class Inputs {
 class StepBuilder : public Inputs {
  public:
   virtual const Cpu& cpu() const = 0;
+  virtual Choice choice() const { return {}; }
   virtual const TensorType& output_type(size_t index) const = 0;
 
   // The input as it lies.

@@ -14,6 +14,7 @@
 namespace rush::ops {
 namespace {
 
+using Algorithm = Choice::Algorithm;
 using kernels::DepthwiseConv;
 using kernels::HalfConv;
 using kernels::WindowAxis;
@@ -51,33 +52,53 @@ int64_t winograd_cycles(const Cpu& cpu, const kernels::WindowGeometry& geometry,
              : INT64_MAX;
 }
 
+template <class Conv>
+Step scaled_step(Conv conv, const ConvAddresses& at, uint64_t flops, const Choice& choice) {
+  const bool is_scaled = choice.tile != Choice().tile && conv.scale_blocks(choice.tile);
+  Step step = product_step(std::move(conv), at, flops);
+  step.follows_tile = is_scaled;
+  return step;
+}
+
 Step winograd_step(StepBuilder& builder, const ProductJob& job, bool may_expand,
                    const kernels::WinogradNeighbours& neighbours = {}) {
   const Cpu& cpu = builder.cpu();
   const bool gains = may_expand && job.packed != nullptr &&
                      WinogradConv::gains_from_expanding(job.geometry, job.filter);
-  const Tensor* expanded = gains ? winograd_form(*job.packed, cpu) : nullptr;
+  const bool stays_compact = builder.choice().algorithm == Algorithm::kWinogradCompact;
+  const Tensor* expanded = gains && !stays_compact ? winograd_form(*job.packed, cpu) : nullptr;
   ConvAddresses at = job.at;
   if (expanded != nullptr) at.weights = builder.constant(*expanded).address;
-  return product_step(WinogradConv(cpu.kernels, job.geometry, job.filter, job.epilogue,
-                                   expanded != nullptr, neighbours),
-                      at, job.flops());
+  Step step = scaled_step(WinogradConv(cpu.kernels, job.geometry, job.filter, job.epilogue,
+                                       expanded != nullptr, neighbours),
+                          at, job.flops(), builder.choice());
+  step.follows_algorithm = gains && stays_compact;
+  return step;
 }
 
 // The fastest way in float32. Only one that beats `rival_cycles` may spend memory on weights.
 CostedStep float_product(StepBuilder& builder, const ProductJob& job,
                          int64_t rival_cycles = INT64_MAX) {
   const Cpu& cpu = builder.cpu();
-  const auto costed = [&](auto conv) {
-    const int64_t cycles = conv.cycles();
-    return CostedStep{product_step(std::move(conv), job.at, job.flops()), cycles};
-  };
-  if (!cpu.plain && DepthwiseConv::applies(cpu.kernels, job.geometry, job.filter))
-    return costed(DepthwiseConv(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads));
+  const Algorithm wish = builder.choice().algorithm;
+  const bool has_tiles =
+      !cpu.plain && DepthwiseConv::applies(cpu.kernels, job.geometry, job.filter);
+  if (has_tiles && wish != Algorithm::kDirect) {
+    DepthwiseConv tiles(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads);
+    const int64_t cycles = tiles.cycles();
+    return {product_step(std::move(tiles), job.at, job.flops()), cycles};
+  }
   kernels::DirectConv direct(cpu.kernels, job.geometry, job.filter, job.epilogue, cpu.threads);
+  const int64_t direct_cycles = direct.cycles();
   const int64_t cycles = winograd_cycles(cpu, job.geometry, job.filter);
-  if (cycles >= direct.cycles()) return costed(std::move(direct));
-  return {winograd_step(builder, job, /*may_expand=*/cycles <= rival_cycles), cycles};
+  const bool is_usually_direct = cycles >= direct_cycles;
+  const bool is_direct = wish == Algorithm::kAutomatic
+                             ? is_usually_direct
+                             : wish == Algorithm::kDirect || cycles == INT64_MAX;
+  Step step = is_direct ? scaled_step(std::move(direct), job.at, job.flops(), builder.choice())
+                        : winograd_step(builder, job, /*may_expand=*/cycles <= rival_cycles);
+  step.follows_algorithm |= has_tiles || is_direct != is_usually_direct;
+  return {std::move(step), is_direct ? direct_cycles : cycles};
 }
 
 // The input or the output, with the channels last.

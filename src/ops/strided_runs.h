@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/shape.h"
-#include "base/thread_pool.h"
+#include "base/team.h"
 
 namespace rush::ops {
 

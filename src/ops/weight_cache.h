@@ -6,7 +6,7 @@
 
 #include "base/digest.h"
 #include "base/mapped_file.h"
-#include "base/thread_pool.h"
+#include "base/team.h"
 
 namespace rush::ops {
 

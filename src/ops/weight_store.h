@@ -7,8 +7,11 @@
 
 #include "base/digest.h"
 #include "base/tensor.h"
-#include "base/thread_pool.h"
 #include "ops/weight_cache.h"
+
+namespace rush {
+class ThreadPool;
+}
 
 namespace rush::ops {
 

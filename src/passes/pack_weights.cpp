@@ -8,6 +8,7 @@
 
 #include "base/loan.h"
 #include "base/memory.h"
+#include "base/pool/crew.h"
 #include "base/releasable.h"
 #include "ops/packable.h"
 #include "ops/release_source.h"
@@ -38,7 +39,8 @@ class WeightBlock {
 
   // Lets go of each source as soon as it has been read.
   std::shared_ptr<std::byte> make(ops::WeightStore& store, const ops::Cpu& cpu) {
-    const Team team(store.pool, nullptr, 0);
+    Crew crew(store.pool, cpu.threads);
+    const Team team(&crew, nullptr, 0);
     ops::WeightCache* cache = size_ >= kLeastCachedBytes ? store.cache.get() : nullptr;
     const Digest key = cache != nullptr ? digest(cpu) : Digest{};
     std::shared_ptr<std::byte> memory = cache != nullptr ? cache->find(key, size_, team) : nullptr;

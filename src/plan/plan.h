@@ -22,6 +22,8 @@ struct Plan {
     const Origin* origin;
     Dims input_shape;
     Dims output_shape;
+    int threads = 0;  // see Choice
+    bool is_copy = false;
   };
 
   std::vector<Entry> steps;

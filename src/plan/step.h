@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-#include "base/thread_pool.h"
+#include "base/team.h"
 #include "plan/view.h"
 
 namespace rush {
@@ -35,6 +35,9 @@ struct Step {
   std::function<void(const Frame&)> run;
   uint64_t flops = 0;
   size_t scratch_bytes = 0;  // for each thread
+  // Whether it differs from the usual step through these parts of a Choice.
+  bool follows_algorithm = false;
+  bool follows_tile = false;
 };
 
 }  // namespace rush

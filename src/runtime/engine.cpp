@@ -1,8 +1,10 @@
 #include "runtime/engine.h"
 
+#include <algorithm>
 #include <random>
 
 #include "base/limits.h"
+#include "base/pool/thread_pool.h"
 #include "kernels/dispatch.h"
 #include "kernels/half_kernels.h"
 
@@ -30,13 +32,25 @@ void Engine::check(const ModelOptions& options) {
 
 Engine::Engine(const ModelOptions& options)
     : name(options.name),
-      cpu{kernels::find_kernel_set(options.instruction_set), options.plain,
-          options.threads > 0 ? options.threads : default_thread_count(), kSpareWeightBytes},
+      cpu{kernels::find_kernel_set(options.instruction_set), options.plain, options.threads,
+          kSpareWeightBytes},
       seed(options.seed != 0 ? options.seed : fresh_seed()),
-      pool(cpu.threads) {
+      mode(options.mode),
+      frame_period(options.frame_period) {
+  if (cpu.threads != 1) {
+    const CoreSet allowed = process_cores();
+    const std::optional<double> quota = core_quota();
+    if (cpu.threads == 0) {
+      cpu.threads = default_thread_count(core_layout(), allowed, quota);
+      if (mode == Mode::kBattery) cpu.threads = (cpu.threads + 1) / 2;
+    }
+    const int cores = most_useful_threads(allowed, quota);
+    useful_threads = std::min(cpu.threads, cores);
+    if (useful_threads > 1) pool = ThreadPool::shared(useful_threads, cores);
+  }
   cpu.half_precision =
       options.half_precision && !options.plain && cpu.kernels.halves->arithmetic != nullptr;
-  weights.pool = &pool;
+  weights.pool = pool.get();
   if (!options.cache.folder.empty())
     weights.cache = std::make_unique<ops::WeightCache>(options.cache);
 }

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "base/thread_pool.h"
+#include "base/mode.h"
 #include "ops/op.h"
 #include "ops/weight_store.h"
 
 namespace rush {
+
+class ThreadPool;
 
 struct ModelOptions {
   std::string name = "model";  // for messages
@@ -16,6 +19,8 @@ struct ModelOptions {
   uint64_t seed = 0;                // for random operators; 0 takes a new one
   bool half_precision = false;      // where the processor has it, and unless the model is plain
   ops::WeightCache::Options cache;  // none without a folder
+  Mode mode = Mode::kBalanced;
+  int64_t frame_period = 0;  // 0 has each session learn it
 };
 
 // What all the graphs of one loaded model share. An ONNX file has one graph; a PyTorch file has one
@@ -28,7 +33,11 @@ struct Engine {
   std::string name;
   ops::Cpu cpu;
   uint64_t seed;
-  mutable ThreadPool pool;
+  Mode mode;
+  int64_t frame_period;
+  // Of the `cpu`'s threads, as many as there are cores for.
+  int useful_threads = 1;
+  std::shared_ptr<ThreadPool> pool;  // none for one thread
   mutable ops::WeightStore weights;
 };
 

@@ -52,6 +52,20 @@ std::string describe_inputs(const Graph& graph, std::span<const ValuePtr> inputs
   return text;
 }
 
+void run_step(const Plan::Entry& entry, const Frame& frame, Workbench& bench) {
+  const bool is_timed = entry.is_copy && bench.is_measured;
+  const int64_t start = is_timed ? now_ns() : 0;
+  bench.crew.set_limit(entry.threads);
+  try {
+    bench.interruption.check();
+    entry.step.run(frame);
+  } catch (Error& error) {
+    error.add_place(entry.origin->describe());
+    throw;
+  }
+  if (is_timed) bench.copying += now_ns() - start;
+}
+
 }  // namespace
 
 Executor::Executor(const Model& model, std::vector<bool> selected, const Observer* observer,
@@ -96,7 +110,7 @@ size_t Executor::most_working_bytes() const {
 }
 
 void Executor::run(const Run& run) {
-  Team team(&model_.pool(), nullptr, 0);
+  Team team(&run.bench.crew, nullptr, 0);
   run_ = &run;
   team_ = &team;
   first_stage_ = run.bench.trace.add_stages(program_.stage_count);
@@ -135,6 +149,7 @@ void Executor::run_main() {
 }
 
 void Executor::run_stage(const Stage& stage, std::span<const Outlet> outlets) {
+  run_->bench.interruption.check();
   if (stage.segment) {
     run_segment(stage, outlets);
   } else if (stage.blocks.empty()) {
@@ -147,7 +162,8 @@ void Executor::run_stage(const Stage& stage, std::span<const Outlet> outlets) {
 
 const Plan& Executor::plan_segment(const Stage& stage, std::span<const Outlet> outlets) {
   try {
-    const std::shared_ptr<const Plan>& plan = states_[stage.number].runner->plan(values_, outlets);
+    const std::shared_ptr<const Plan>& plan =
+        states_[stage.number].runner->plan(values_, outlets, run_->bench);
     for (size_t i = 0; i < plan->outputs.size(); ++i) {
       const int port = stage.segment->outputs[i].port;
       if (port != Segment::Output::kInternal) run_->types[port] = plan->outputs[i].type();
@@ -170,15 +186,13 @@ void Executor::run_segment(const Stage& stage, std::span<const Outlet> outlets) 
   std::byte* arena = run_->bench.workspace.reserve(working_bytes(plan, model_));
   team_->set_scratch(arena + plan.arena_bytes, plan.scratch_bytes);
   const Frame frame(runner.place(outlets, arena, pool_), *team_);
+  const int64_t start = run_->bench.is_measured ? now_ns() : 0;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
-    try {
-      plan.steps[i].step.run(frame);
-    } catch (Error& error) {
-      error.add_place(plan.steps[i].origin->describe());
-      throw;
-    }
+    run_step(plan.steps[i], frame, run_->bench);
     run_->bench.trace.step_done(i);
   }
+  if (run_->bench.is_measured) run_->bench.stepping += now_ns() - start;
+  run_->bench.crew.set_limit(0);
   const Segment& segment = *stage.segment;
   for (size_t i = 0; i < segment.outputs.size(); ++i) {
     const int port = segment.outputs[i].port;
@@ -242,6 +256,7 @@ void Executor::run_loop(const Stage& stage) {
     state.push_back(values_[node.inputs[i]]);
   std::vector<List> products(body.results.size() - state.size());
   for (int64_t trip = 0; trip < trips && one_number(*state[0], "condition", node) != 0; ++trip) {
+    run_->bench.interruption.check();
     values_[body.arguments[0]] = make_value(Tensor::of(Dims{trip}, {}));
     for (size_t i = 0; i < state.size(); ++i) values_[body.arguments[i + 1]] = std::move(state[i]);
     for (const Stage& inner : stage.blocks[0].stages) run_stage(inner, {});

@@ -33,6 +33,7 @@ class LoneRowBuilder final : public ops::StepBuilder {
     return is_cut(index) ? nullptr : whole_.known(index);
   }
   const ops::Cpu& cpu() const override { return whole_.cpu(); }
+  Choice choice() const override { return whole_.choice(); }
   const TensorType& output_type(size_t /*index*/) const override { return output_; }
 
   View input(size_t index) override {

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/clock.h"
+
 namespace rush {
 namespace {
 
@@ -41,13 +43,15 @@ bool PlanCache::matches(const Entry& entry, const PlanRequest& request) {
                             });
 }
 
-const std::shared_ptr<const Plan>& PlanCache::find_or_make(const PlanRequest& request) {
+const std::shared_ptr<const Plan>& PlanCache::find_or_make(const PlanRequest& request,
+                                                           int64_t& planning) {
   const auto found =
       std::ranges::find_if(entries_, [&](const Entry& entry) { return matches(entry, request); });
   if (found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);
     return found->plan;
   }
+  const int64_t start = now_ns();
   Entry entry{.plan = std::make_shared<const Plan>(make_plan(request))};
   for (size_t i = 0; i < request.inputs.size(); ++i) {
     const Tensor& given = *request.inputs[i];
@@ -63,6 +67,7 @@ const std::shared_ptr<const Plan>& PlanCache::find_or_make(const PlanRequest& re
     folded -= entries_.back().plan->folded_bytes;
     entries_.pop_back();
   }
+  planning += now_ns() - start;
   return entries_.front().plan;
 }
 
@@ -73,7 +78,7 @@ size_t PlanCache::most_working_bytes(const Model& model) const {
 }
 
 size_t working_bytes(const Plan& plan, const Runnable& model) {
-  return plan.arena_bytes + plan.scratch_bytes * model.pool().threads();
+  return plan.arena_bytes + plan.scratch_bytes * model.cpu().threads;
 }
 
 }  // namespace rush

@@ -11,8 +11,9 @@ namespace rush {
 // A segment's recent plans; the one used longest ago leaves first.
 class PlanCache {
  public:
-  // See make_plan. Allocates nothing if the plan is there.
-  const std::shared_ptr<const Plan>& find_or_make(const PlanRequest& request);
+  // See make_plan. Allocates nothing if the plan is there, and otherwise adds to `planning` the
+  // time that it takes.
+  const std::shared_ptr<const Plan>& find_or_make(const PlanRequest& request, int64_t& planning);
   // The most working memory that a cached plan needs.
   size_t most_working_bytes(const Model& model) const;
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include "base/memory.h"
@@ -49,6 +50,7 @@ class Planner final : public ops::StepBuilder {
   const TensorType* find(size_t index) const override { return schedule_.type_of(*call_, index); }
   const Tensor* known(size_t index) const override { return schedule_.elements_of(*call_, index); }
   const ops::Cpu& cpu() const override { return request_.model.cpu(); }
+  Choice choice() const override { return choice_; }
   const TensorType& output_type(size_t index) const override {
     return type_of(call_->outputs[index]);
   }
@@ -83,7 +85,10 @@ class Planner final : public ops::StepBuilder {
     static const Origin kOutputOrigin{.name = "output", .operation = "Copy"};
     plan_.scratch_bytes = std::max(plan_.scratch_bytes, step.scratch_bytes);
     Plan::Entry& entry = plan_.steps.emplace_back(Plan::Entry{std::move(step), &kOutputOrigin});
+    const std::string_view kernel = entry.step.kernel;
+    entry.is_copy = kernel == "copy" || kernel == "transpose";
     if (call_ == nullptr) return;
+    entry.threads = choice_.threads;
     entry.origin = call_->origin;
     if (has(0)) entry.input_shape = shape(0);
     entry.output_shape = output_type(0).shape;
@@ -239,9 +244,17 @@ class Planner final : public ops::StepBuilder {
           }});
   }
 
+  Choice tuned_choice() const {
+    if (request_.tuning == nullptr || request_.tuning->empty()) return {};
+    const auto found = request_.tuning->find(
+        StepName::of(*call_->origin, has(0) ? shape(0) : Dims{}, output_type(0).shape));
+    return found != request_.tuning->end() ? found->second : Choice{};
+  }
+
   void add_steps(const Schedule::Call& call) {
     call_ = &call;
     ++now_;
+    choice_ = tuned_choice();
     const auto is_empty = [&](ValueId value) { return type_of(value).count() == 0; };
     try {
       if (!std::ranges::all_of(call.outputs, is_empty))
@@ -281,6 +294,7 @@ class Planner final : public ops::StepBuilder {
   std::vector<BufferState> states_;  // by buffer
   Plan plan_;
   const Schedule::Call* call_ = nullptr;
+  Choice choice_;
   size_t now_ = 0;
 };
 

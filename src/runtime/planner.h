@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 #include "runtime/model.h"
 #include "runtime/segment.h"
+#include "runtime/tuning.h"
 
 namespace rush {
 
@@ -15,6 +16,7 @@ struct PlanRequest {
   // For each output. One of the model's is row-major where this is null or has another rank.
   std::span<const Dims* const> output_strides;
   const Observer* observer = nullptr;
+  const Tuning* tuning = nullptr;
 };
 
 // The plan for inputs of these shapes and strides. It refers to the model and the observer.

@@ -23,7 +23,6 @@ class Runnable {
   const std::shared_ptr<const Engine>& engine() const { return engine_; }
   const std::string& name() const { return engine_->name; }
   const ops::Cpu& cpu() const { return engine_->cpu; }
-  ThreadPool& pool() const { return engine_->pool; }
   uint64_t seed() const { return engine_->seed; }
 
   const std::vector<Port>& inputs() const { return inputs_; }

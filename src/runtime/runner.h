@@ -6,16 +6,9 @@
 
 #include "runtime/outlet.h"
 #include "runtime/segment.h"
-#include "runtime/trace.h"
-#include "runtime/workspace.h"
+#include "runtime/workbench.h"
 
 namespace rush {
-
-// What a session lends to each run.
-struct Workbench {
-  Workspace workspace;
-  Trace trace;
-};
 
 // The half of a session that depends on the model's format: its plans, and a module's state.
 class Runner {

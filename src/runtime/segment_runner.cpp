@@ -32,14 +32,17 @@ const Outlet& SegmentRunner::outlet_of(size_t output, std::span<const Outlet> ou
 }
 
 const std::shared_ptr<const Plan>& SegmentRunner::plan(std::span<const ValuePtr> values,
-                                                       std::span<const Outlet> outlets) {
+                                                       std::span<const Outlet> outlets,
+                                                       Workbench& bench) {
   for (size_t i = 0; i < inputs_.size(); ++i)
     inputs_[i] = values[segment_.graph_ids[segment_.inputs[i].value]]->as<Tensor>();
   for (size_t i = 0; i < outputs_.size(); ++i)
     output_strides_[i] = strides_for(outlet_of(i, outlets));
   // Only the plan tells whether a cache has room, and more room means other strides.
   for (bool roomy = false; !roomy;) {
-    plan_ = plans_.find_or_make({model_, segment_, inputs_, output_strides_, observer_});
+    plan_ = plans_.find_or_make(
+        {model_, segment_, inputs_, output_strides_, observer_, bench.tuning.get()},
+        bench.planning);
     roomy = true;
     for (size_t i = 0; i < outputs_.size(); ++i) {
       GrowingCache* cache = outlet_of(i, outlets).cache.get();

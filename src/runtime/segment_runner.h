@@ -8,6 +8,7 @@
 #include "runtime/outlet.h"
 #include "runtime/plan_cache.h"
 #include "runtime/tensor_pool.h"
+#include "runtime/workbench.h"
 
 namespace rush {
 
@@ -18,7 +19,7 @@ class SegmentRunner {
 
   // `values` goes by the graph's numbers, and `outlets` by the model's outputs; it may be empty.
   const std::shared_ptr<const Plan>& plan(std::span<const ValuePtr> values,
-                                          std::span<const Outlet> outlets);
+                                          std::span<const Outlet> outlets, Workbench& bench);
   // After plan(): finds memory for the outputs, and returns the plan's buffers.
   std::span<std::byte* const> place(std::span<const Outlet> outlets, std::byte* arena,
                                     TensorPool& pool);

@@ -14,17 +14,32 @@ namespace {
        quote(port.name));
 }
 
+// Only tells a run's shapes from those of the run before.
+void mix_shapes(const ValuePtr& value, uint64_t& digest) {
+  constexpr uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
+  if (!value) return;
+  if (const auto* tensor = value->as<Tensor>()) {
+    for (const int64_t size : tensor->shape) digest = (digest + size + 1) * kOddMultiplier;
+  } else if (const auto* list = value->as<List>()) {
+    for (const ValuePtr& item : list->items) mix_shapes(item, digest);
+  }
+}
+
 }  // namespace
 
-Session::Session(std::shared_ptr<const Runnable> model)
+Session::Session(std::shared_ptr<const Runnable> model, Setup setup)
     : model_(std::move(model)),
       runner_(model_->make_runner()),
       outlets_(model_->outputs().size()),
       selected_(outlets_.size(), true),
       wanted_(selected_),
+      bench_(*model_->engine(),
+             setup.interruption != nullptr ? *setup.interruption : own_interruption_),
+      supervisor_(*model_->engine(), bench_),
       typed_(selected_),
       types_(outlets_.size()),
       results_(outlets_.size()) {
+  bench_.tuning = std::move(setup.tuning);
   for (const Port& port : model_->inputs()) inputs_.push_back(unbound_input(port));
 }
 
@@ -85,7 +100,27 @@ void Session::set_observer(const Observer& observer) {
   runner_->set_observer(observer);
 }
 
-void Session::prepare() { run_bound({}); }
+bool Session::is_fed_back(size_t input) const {
+  return std::ranges::find(outlets_, input, &Outlet::feeds) != outlets_.end();
+}
+
+void Session::bind_as(const Session& other) {
+  inputs_ = other.inputs_;
+  selected_ = other.wanted_;
+  update_wanted();
+}
+
+void Session::prepare() {
+  const Interruption::Scope scope(bench_.interruption);
+  bench_.interruption.begin_run(now_ns());
+  try {
+    run_bound({});
+  } catch (...) {
+    bench_.crew.dismiss({});
+    throw;
+  }
+  bench_.crew.dismiss({});
+}
 
 void Session::run() {
   has_results_ = false;
@@ -93,7 +128,13 @@ void Session::run() {
   for (size_t i = 0; i < outlets_.size(); ++i) {
     if (outlets_[i].bound && wanted_[i]) check_apart(i);
   }
-  run_bound(results_);
+  // A cache that is fed back has a new shape in each run, and is meant to.
+  uint64_t shapes = 0;
+  if (std::ranges::none_of(outlets_,
+                           [](const Outlet& outlet) { return outlet.feeds.has_value(); })) {
+    for (const ValuePtr& input : inputs_) mix_shapes(input, shapes);
+  }
+  supervisor_.run(shapes, [this] { run_bound(results_); });
   // All are checked before any is bound, so that a failure leaves the state whole.
   for (size_t i = 0; i < outlets_.size(); ++i) {
     if (const auto& input = outlets_[i].feeds) checked_input(model_->inputs()[*input], results_[i]);
@@ -139,10 +180,16 @@ ValuePtr Session::call(std::string_view method, std::span<const ValuePtr> argume
     if (key->as<std::string>() == nullptr)
       fail(ErrorKind::kBadInput, "a keyword is {}, but must be a string.", key->kind_name());
   }
-  begin_run();
-  typed_.assign(typed_.size(), true);
-  ValuePtr result = runner_->call(method, arguments, keywords, types_, bench_);
-  end_run();
+  uint64_t shapes = 0;
+  for (const ValuePtr& argument : arguments) mix_shapes(argument, shapes);
+  for (const ValuePtr& item : keywords.items) mix_shapes(item, shapes);
+  ValuePtr result;
+  supervisor_.run(shapes, [&] {
+    begin_run();
+    typed_.assign(typed_.size(), true);
+    result = runner_->call(method, arguments, keywords, types_, bench_);
+    end_run();
+  });
   return result;
 }
 

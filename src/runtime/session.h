@@ -4,11 +4,13 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/value.h"
 #include "runtime/model.h"
 #include "runtime/runner.h"
+#include "runtime/supervisor.h"
 
 namespace rush {
 
@@ -16,12 +18,22 @@ namespace rush {
 // after any failure.
 class Session {
  public:
-  explicit Session(std::shared_ptr<const Runnable> model);
+  struct Setup {
+    std::shared_ptr<const Tuning> tuning;  // may be null
+    // Another session's, which must outlast this one; or null.
+    Interruption* interruption = nullptr;
+  };
+
+  explicit Session(std::shared_ptr<const Runnable> model) : Session(std::move(model), Setup{}) {}
+  Session(std::shared_ptr<const Runnable> model, Setup setup);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session() = default;
 
   const Runnable& model() const { return *model_; }
+  const std::shared_ptr<const Runnable>& shared_model() const { return model_; }
+  Interruption& interruption() { return bench_.interruption; }
+  Supervisor& supervisor() { return supervisor_; }
 
   // Null removes a binding.
   void bind_input(std::string_view name, ValuePtr value);
@@ -30,6 +42,13 @@ class Session {
   void feed_back(std::string_view output, std::optional<std::string_view> input);
   // Without a list, all are selected.
   void select_outputs(std::optional<std::span<const std::string_view>> names);
+  // As they were checked; null where one is needed and missing.
+  const std::vector<ValuePtr>& inputs() const { return inputs_; }
+  bool is_fed_back(size_t input) const;
+  bool is_wanted(size_t output) const { return wanted_[output]; }
+  // Takes another session's inputs, and its choice of outputs.
+  void bind_as(const Session& other);
+
   void prepare();
   void run();
   ValuePtr output(size_t index) const;
@@ -62,7 +81,9 @@ class Session {
   std::vector<bool> selected_;
   std::vector<bool> wanted_;  // selected or fed back
 
+  Interruption own_interruption_;
   Workbench bench_;
+  Supervisor supervisor_;
   bool profiling_ = false;
 
   bool planned_ = false;

@@ -1,16 +1,8 @@
 #include "runtime/trace.h"
 
-#include <chrono>
+#include "base/clock.h"
 
 namespace rush {
-namespace {
-
-uint64_t now_ns() {
-  const auto time = std::chrono::steady_clock::now().time_since_epoch();
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(time).count();
-}
-
-}  // namespace
 
 void Trace::begin(bool timed) {
   for (const size_t stage : order_) {

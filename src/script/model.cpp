@@ -54,7 +54,8 @@ std::unique_ptr<Runner> ScriptModel::make_runner() const {
   return std::make_unique<ScriptRunner>(*this);
 }
 
-std::vector<PieceRun> list_pieces(const ScriptModel& model, const Dict& inputs) {
+std::vector<PieceRun> list_pieces(const ScriptModel& model, const Dict& inputs,
+                                  Interruption& interruption) {
   std::vector<ValuePtr> bound(model.inputs().size());
   for (size_t i = 0; i < inputs.keys.size(); ++i) {
     const auto* name = inputs.keys[i]->as<std::string>();
@@ -69,7 +70,7 @@ std::vector<PieceRun> list_pieces(const ScriptModel& model, const Dict& inputs) 
   std::vector<ValuePtr> results(outputs);
   std::vector<PieceRun> pieces;
   ScriptRunner runner(model);
-  Workbench bench;
+  Workbench bench(*model.engine(), interruption);
   runner.log_pieces(&pieces);
   runner.run({bound, {}, std::vector<bool>(outputs, true), types, results}, bench);
   return pieces;

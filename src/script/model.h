@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/interruption.h"
 #include "runtime/model.h"
 #include "script/code.h"
 
@@ -37,6 +38,7 @@ struct PieceRun {
 
 // Runs the model once from its first state, on a dict of inputs by name. A plain model and an
 // optimised one that take the same branches give graphs whose values have the same numbers.
-std::vector<PieceRun> list_pieces(const ScriptModel& model, const Dict& inputs);
+std::vector<PieceRun> list_pieces(const ScriptModel& model, const Dict& inputs,
+                                  Interruption& interruption);
 
 }  // namespace rush::script

@@ -87,7 +87,11 @@ void ScriptRunner::perform(const Request& request, Workbench& bench) {
   try {
     arguments_.end();
     performance_.begin(bench, arguments_.tensors(), state_tensors_);
-    if (!replay(request)) record(request);
+    if (!replay(request)) {
+      const int64_t before = now_ns() - bench.planning - bench.stepping;
+      record(request, bench.interruption);
+      bench.planning = now_ns() - before - bench.stepping;
+    }
   } catch (Error& error) {
     const auto is_untyped = [](const Port& port) {
       return port.dtype == DType::kUnknown && port.type.empty();
@@ -122,7 +126,8 @@ bool ScriptRunner::replay(const Request& request) {
     try {
       performance_.rewind();
       conclude(request, *recording);
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
       // If the inputs are at fault, the model's own code will say so.
       recording->note_failure();
       continue;
@@ -134,7 +139,7 @@ bool ScriptRunner::replay(const Request& request) {
   return false;
 }
 
-void ScriptRunner::record(const Request& request) {
+void ScriptRunner::record(const Request& request, const Interruption& interruption) {
   const std::span<const ValuePtr> tensors = arguments_.tensors();
   Recording recording{.key = arguments_.key(),
                       .state_before = state_,
@@ -142,7 +147,9 @@ void ScriptRunner::record(const Request& request) {
   for (const ValuePtr& tensor : tensors) recording.shapes.push_back(tensor->as<Tensor>()->shape);
   performance_.rewind();
   RecordingMaker maker(recording, performance_, pieces_, model_.engine());
-  torch::Recorder recorder(model_.recording_context(), maker);
+  torch::RecordingContext context = model_.recording_context();
+  context.interruption = &interruption;
+  torch::Recorder recorder(context, maker);
 
   std::unordered_map<ValueId, torch::Slot> state_slots;
   auto slot = static_cast<torch::Slot>(tensors.size());

@@ -12,7 +12,8 @@ void run_while_loading(const torch::IValue& root, int64_t file_version,
                        const std::function<void(torch::Recorder&)>& body) {
   const auto engine = std::make_shared<const Engine>(ModelOptions{.threads = 1});
   torch::DerivedWeights none(0);
-  Workbench bench;
+  Interruption never;
+  Workbench bench(*engine, never);
   Performance performance;
   performance.begin(bench, {}, {});
   Recording recording;

@@ -282,8 +282,9 @@ bool are_alike(const script::PieceRun& a, const script::PieceRun& b) {
 
 Check check_script(const script::ScriptModel& model, const script::ScriptModel& reference,
                    const Dict& inputs, const CheckOptions& options) {
-  const std::vector<script::PieceRun> ours = script::list_pieces(model, inputs);
-  const std::vector<script::PieceRun> theirs = script::list_pieces(reference, inputs);
+  Interruption never;
+  const std::vector<script::PieceRun> ours = script::list_pieces(model, inputs, never);
+  const std::vector<script::PieceRun> theirs = script::list_pieces(reference, inputs, never);
   Tally tally;
   for (size_t i = 0; i < std::max(ours.size(), theirs.size()) && !tally.is_settled(); ++i) {
     if (i < std::min(ours.size(), theirs.size()) && are_alike(ours[i], theirs[i])) {

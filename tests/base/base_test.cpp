@@ -1,63 +1,11 @@
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <atomic>
-#include <thread>
-
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/shape.h"
-#include "base/thread_pool.h"
 
 namespace rush::test {
 namespace {
-
-constexpr int64_t kLongJob = 1'000'000;
-
-TEST(ThreadPool, EveryTaskRunsOnceHoweverManyThreadsThereAre) {
-  for (const int threads : {1, 2, 3, 7}) {
-    ThreadPool pool(threads);
-    const Team team(&pool, nullptr, 0);
-    for (int64_t tasks = 0; tasks < 300; ++tasks) {
-      std::vector<int> runs(tasks, 0);
-      team.for_ranges(tasks, kLongJob, [&](int64_t begin, int64_t end, int thread) {
-        for (int64_t task = begin; task < end; ++task) runs[task] += thread < threads ? 1 : 2;
-      });
-      ASSERT_EQ(std::ranges::count(runs, 1), tasks);
-    }
-  }
-}
-
-TEST(ThreadPool, AStuckThreadsShareIsStolen) {
-  ThreadPool pool(2);
-  std::atomic<int64_t> left = 100;
-  // Whoever claims the first task holds it until everything else is done.
-  Team(&pool, nullptr, 0).for_ranges(left, kLongJob, [&](int64_t begin, int64_t end, int) {
-    left -= end - begin;
-    while (begin == 0 && left > 0) std::this_thread::yield();
-  });
-  EXPECT_EQ(left, 0);
-}
-
-TEST(ThreadPool, MoreTasksThanThirtyTwoBitsHoldAreAllCovered) {
-  ThreadPool pool(3);
-  constexpr int64_t kTasks = (int64_t{1} << 35) + 7;
-  std::atomic<int64_t> covered = 0;
-  Team(&pool, nullptr, 0).for_ranges(kTasks, kLongJob, [&](int64_t begin, int64_t end, int) {
-    covered += end - begin;
-  });
-  EXPECT_EQ(covered, kTasks);
-}
-
-TEST(ThreadPool, ASmallJobAndASecondTeamStayOnTheCallingThread) {
-  ThreadPool pool(2);
-  const Team first(&pool, nullptr, 0);
-  const Team second(&pool, nullptr, 0);
-  int calls = 0;
-  first.for_ranges(100, 100, [&](int64_t, int64_t, int) { ++calls; });
-  second.for_ranges(100, kLongJob, [&](int64_t, int64_t, int) { ++calls; });
-  EXPECT_EQ(calls, 2);
-}
 
 TEST(Printable, KeepsTextAndEscapesWhatATerminalWouldObey) {
   EXPECT_EQ(printable("größe 画像 🙂"), "größe 画像 🙂");

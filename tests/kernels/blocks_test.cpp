@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/number_formats.h"
+#include "base/pool/crew.h"
 #include "kernels/block_matrix.h"
 #include "kernels/block_product.h"
 #include "support/network.h"
@@ -172,12 +173,13 @@ Tensor block_product_on(const kernels::KernelSet& kernels, const BlockProblem& p
   const Tensor scratch =
       random.tensor({static_cast<int64_t>(product.scratch_bytes()) / 4 * threads});
   std::fill_n(prepared.data<float>(), prepared.count(), std::numeric_limits<float>::quiet_NaN());
-  ThreadPool pool(threads);
+  ThreadPool pool(threads, threads);
+  Crew crew(&pool, threads);
   product.run({problem.input.data<float>(), problem.weights.packed.data(),
                problem.bias ? problem.bias->data<float>() : nullptr,
                problem.residual ? problem.residual->data<float>() : nullptr, output.data<float>(),
                prepared.data<float>()},
-              Team(&pool, scratch.data(), product.scratch_bytes()));
+              Team(&crew, scratch.data(), product.scratch_bytes()));
   return output;
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "base/memory.h"
+#include "base/pool/crew.h"
 #include "kernels/depthwise_conv.h"
 #include "kernels/direct_conv.h"
 #include "kernels/winograd_conv.h"
@@ -169,10 +170,11 @@ Tensor solve(const Problem& problem, const Tensor& weights, int threads, const B
                                problem.residual ? problem.residual->data<float>() : nullptr,
                                output.data<float>()};
   body(geometry, [&](const auto& conv, auto... halves) {
-    ThreadPool pool(threads);
+    ThreadPool pool(threads, threads);
+    Crew crew(&pool, threads);
     const size_t bytes = round_up(static_cast<int64_t>(conv.scratch_bytes()), kCacheLine);
     const auto scratch = allocate(bytes * threads);
-    conv.run(data, halves..., Team(&pool, scratch.get(), bytes));
+    conv.run(data, halves..., Team(&crew, scratch.get(), bytes));
   });
   const int64_t stride = output.shape[1] + kOutputGap;
   for (int64_t end = stride; end < output.count() / output.shape[1] * stride; end += stride) {

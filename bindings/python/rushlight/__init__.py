@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from rushlight import _core
+from rushlight._conditions import Conditions
 from rushlight._errors import (
     BadInputError,
     CancelledError,
@@ -39,12 +40,14 @@ from rushlight._ort_options import (
 from rushlight._ort_session import InferenceSession, ModelMetadata, NodeArg
 from rushlight._quantize import QuantizedLayer, QuantizedOutput, QuantizeReport, quantize
 from rushlight._session import Session, Step
+from rushlight._stream import Stream
 
 __version__: str = _core.version
 
 __all__ = [
     "BadInputError",
     "CancelledError",
+    "Conditions",
     "DamagedError",
     "DeviceError",
     "Error",
@@ -71,6 +74,7 @@ __all__ = [
     "Session",
     "SessionOptions",
     "Step",
+    "Stream",
     "UnsupportedError",
     "__version__",
     "export",

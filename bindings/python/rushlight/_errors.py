@@ -40,7 +40,7 @@ class DeviceError(Error):
 
 
 class CancelledError(Error):
-    """The caller stopped the run."""
+    """The caller stopped the run, or it passed its deadline."""
 
 
 class InternalError(Error):

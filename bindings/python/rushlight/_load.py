@@ -8,12 +8,11 @@ from collections.abc import Iterable
 from typing import Any, Protocol, SupportsIndex
 
 from rushlight import _core
+from rushlight._arguments import optional_path, real_number, whole_number
 from rushlight._errors import BadInputError, DeviceError, ModelWarning
 from rushlight._model import Model
 from rushlight._text import encode_name, output_names
 from rushlight._weights import Weights, flat_bytes, weights_reader
-
-_INT32_MAX = 2**31 - 1
 
 
 class _BinaryFile(Protocol):
@@ -39,6 +38,9 @@ def load(
     precision: str = "fp32",
     cache_folder: str | os.PathLike[Any] | None = None,
     cache_key: str | None = None,
+    mode: str = "balanced",
+    frame_period_ms: float | None = None,
+    tuning: str | os.PathLike[Any] | None = None,
 ) -> Model:
     """Loads and optimises a model, whose format is told by its content.
 
@@ -63,9 +65,12 @@ def load(
         cache_folder: Where to keep the packed weights, which later loads then only map.
         cache_key: Stands for the model's content in that cache, in the place of its files'
             identity, size and times. No two models, or versions of one, may share it.
+        mode: "latency", "balanced" or "battery": how much the threads stay awake to save time.
+        frame_period_ms: The time from one run's start to the next. By default, it is learnt.
+        tuning: A file from `Session.tune`. One that does not fit is ignored with a warning.
     """
     options = _core.ModelOptions(
-        threads=thread_count(threads),
+        threads=whole_number(threads, "threads"),
         plain=bool(plain),
         device=encode_name(device, "device"),
         instruction_set=encode_name(instruction_set or "", "instruction_set"),
@@ -74,8 +79,11 @@ def load(
         read_weights=None if weights is None else weights_reader(weights),
         seed=_seed(seed),
         precision=encode_name(precision, "precision"),
-        cache_folder=_folder(cache_folder),
+        cache_folder=optional_path(cache_folder, "cache_folder"),
         cache_key=b"" if cache_key is None else encode_name(cache_key, "cache_key"),
+        mode=encode_name(mode, "mode"),
+        frame_period_ms=real_number(frame_period_ms, "frame_period_ms"),
+        tuning_file=optional_path(tuning, "tuning"),
     )
     if isinstance(path_or_bytes, str | os.PathLike):
         path = encode_name(os.fsdecode(path_or_bytes), "The path")
@@ -87,15 +95,6 @@ def load(
     return Model(model)
 
 
-def thread_count(threads: SupportsIndex | None) -> int:
-    try:
-        count = 0 if threads is None else operator.index(threads)
-    except TypeError:
-        raise BadInputError(f"threads must be an integer or None, not {threads!r}.") from None
-    # The engine states the real range; this only keeps the number within its type.
-    return max(-_INT32_MAX, min(count, _INT32_MAX))
-
-
 def _outputs(outputs: Iterable[str] | None) -> list[bytes]:
     if outputs is None:
         return []
@@ -103,14 +102,6 @@ def _outputs(outputs: Iterable[str] | None) -> list[bytes]:
     if not names:
         raise BadInputError("outputs is empty. Name some values, or leave it out for the model's.")
     return names
-
-
-def _folder(folder: object) -> bytes:
-    if folder is None:
-        return b""
-    return encode_name(
-        os.fsdecode(folder) if isinstance(folder, os.PathLike) else folder, "cache_folder"
-    )
 
 
 def _seed(seed: object) -> int:

@@ -133,6 +133,14 @@ class Model:
         session.run(feeds)
         return session.profile(feeds)
 
+    def cancel(self) -> None:
+        """From any thread: ends the run or call under way, but none of a `session`."""
+        self._session.cancel()
+
+    def report(self) -> dict[str, Any]:
+        """Where the time of the latest runs and calls went, and what holds them back."""
+        return self._session.report()
+
     def session(self) -> Session:
         """A new session, which shares the weights but has its own working memory and state.
 

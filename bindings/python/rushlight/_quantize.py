@@ -13,8 +13,8 @@ from typing import Any, Literal, SupportsIndex, get_args
 import numpy as np
 
 from rushlight import _core
+from rushlight._arguments import whole_number
 from rushlight._errors import BadInputError, DamagedError, ModelWarning, NotFoundError
-from rushlight._load import thread_count
 from rushlight._text import encode_name
 from rushlight._values import from_value, to_value
 
@@ -119,7 +119,7 @@ def quantize(
         source=_path(model, "model"),
         destination=_path(output, "output"),
         mode=get_args(Mode).index(mode),
-        threads=thread_count(threads),
+        threads=whole_number(threads, "threads"),
         samples=[value for _, value in samples],
         sample_names=[os.fsencode(name) for name, _ in samples],
         progress=progress if callable(progress) else _Printer(shows=bool(progress)),

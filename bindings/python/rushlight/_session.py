@@ -1,18 +1,23 @@
 """Runs of a model, and the state that passes from one to the next."""
 
 import copy
+import os
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from rushlight import _core
+from rushlight._arguments import optional_path, real_number, whole_number
+from rushlight._conditions import Conditions, core_conditions
 from rushlight._errors import BadInputError
+from rushlight._stream import OnError, OnRelease, OnResult, Stream
 from rushlight._tensors import output_tensor
 from rushlight._text import encode, encode_name, output_names
 from rushlight._values import from_value, to_value
 
 _Bindings = list[tuple[bytes, _core.Value]]
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,7 @@ class Session:
             for name in out or ():
                 if name in self._indices and name not in names:
                     raise BadInputError(f'out has "{name}", which is not asked for. Leave it out.')
-            self._run_bound(inputs, targets)
+            self._with_bound(inputs, targets, self._session.run)
             return [out[name] if out and name in out else self._result(name) for name in names]
 
     def call(self, method: str, /, *args: Any, **kwargs: Any) -> Any:
@@ -115,6 +120,95 @@ class Session:
                 self._session.set_profiling(False)
             return [Step(*step) for step in self._session.steps()]
 
+    def cancel(self) -> None:
+        """From any thread: ends the work under way, if there is any, with a `CancelledError`."""
+        self._session.cancel()
+
+    def set_deadline(self, milliseconds: float | None) -> None:
+        """Each later run ends with a `CancelledError` when it has taken this long."""
+        with self._lock:
+            self._session.set_deadline(real_number(milliseconds, "The deadline"))
+
+    def set_frame_period(self, milliseconds: float | None) -> None:
+        """The time from one run's start to the next. None has it learnt."""
+        with self._lock:
+            self._session.set_frame_period(real_number(milliseconds, "The frame period"))
+
+    def report(self) -> dict[str, Any]:
+        """From any thread: where the latest runs' time went, and what holds them back."""
+        return dict(from_value(self._session.report()))
+
+    def stream(
+        self,
+        on_result: OnResult,
+        *,
+        on_error: OnError | None = None,
+        on_release: OnRelease | None = None,
+        outputs: Iterable[str] | None = None,
+    ) -> Stream:
+        """Gives the session to a thread that runs the latest frame, until the stream is closed.
+
+        `on_result(frame, results)` or `on_error(frame, error)` is called for each frame that is
+        run, and then `on_release(frame, was_dropped)` for every frame, exactly once.
+        """
+        with self._lock:
+            names = list(self._select(outputs))
+            return Stream(
+                self._session,
+                lambda: [self._result(name) for name in names],
+                on_result,
+                on_error,
+                on_release,
+            )
+
+    def bench(
+        self,
+        feeds: Mapping[str, Any],
+        conditions: Conditions | None = None,
+        *,
+        warmup: int | None = None,
+        runs: int | None = None,
+        repeats: int = 1,
+        min_repeat_ms: float | None = None,
+    ) -> dict[str, Any]:
+        """Times runs exactly as `rushlight bench` does, whose flags these are."""
+        amount = (
+            -1 if warmup == 0 else whole_number(warmup, "warmup"),
+            whole_number(runs, "runs"),
+            real_number(min_repeat_ms, "min_repeat_ms"),
+            whole_number(repeats, "repeats"),
+        )
+        staged = core_conditions(conditions)
+        return self._measure(
+            feeds, lambda: _core.bench(self._session, staged, *amount), feeds_back=True
+        )
+
+    def tune(
+        self,
+        feeds: Mapping[str, Any],
+        path: str | os.PathLike[Any] | None,
+        conditions: Conditions | None = None,
+        *,
+        budget_seconds: float = 30,
+        progress: Callable[[str, int, int], object] | None = None,
+    ) -> dict[str, Any]:
+        """Measures other ways to run each step, and writes a file for `load(..., tuning=path)`."""
+        arguments = (
+            core_conditions(conditions),
+            real_number(budget_seconds, "budget_seconds"),
+            optional_path(path, "path"),
+            progress or (lambda *_: None),
+        )
+        return self._measure(feeds, lambda: _core.tune(self._session, *arguments), feeds_back=False)
+
+    def _measure(
+        self, feeds: Mapping[str, Any], work: Callable[[], _core.Value], *, feeds_back: bool
+    ) -> dict[str, Any]:
+        inputs = _convert(feeds, "Input", to_value)
+        with self._lock:
+            self._select(None)
+            return dict(from_value(self._with_bound(inputs, [], work, feeds_back=feeds_back)))
+
     def _select(self, outputs: Iterable[str] | None) -> Iterable[str]:
         """Tells the engine which outputs to make, and returns the names of the results."""
         names = None if outputs is None else output_names(outputs)
@@ -135,8 +229,15 @@ class Session:
             advice = "For a value inside an ONNX model, use rushlight.load(..., outputs=[...])."
             raise BadInputError(f"{error}\n{advice}") from None
 
-    def _run_bound(self, inputs: _Bindings, targets: _Bindings) -> None:
-        """The engine holds the caller's arrays for this run alone."""
+    def _with_bound(
+        self,
+        inputs: _Bindings,
+        targets: _Bindings,
+        work: Callable[[], _Result],
+        *,
+        feeds_back: bool = True,
+    ) -> _Result:
+        """The engine holds the caller's arrays for this work alone."""
         session = self._session
         bound_inputs, bound_targets = set(), set()
         try:
@@ -146,9 +247,10 @@ class Session:
             for name, value in targets:
                 session.bind_output(name, value)
                 bound_targets.add(name)
-            session.run()
-            # These are now bound to the run's own results.
-            bound_inputs.difference_update(self._fed_back.values())
+            result = work()
+            if feeds_back:  # These are now bound to the run's own results.
+                bound_inputs.difference_update(self._fed_back.values())
+            return result
         finally:
             for name in bound_inputs:
                 session.bind_input(name, None)

@@ -30,6 +30,7 @@ inline std::vector<std::string> to_names(const nb::list& encoded) {
 void define_value(nb::module_& module);
 void define_model(nb::module_& module);
 void define_session(nb::module_& module);
+void define_latency(nb::module_& module);
 void define_quantize(nb::module_& module);
 
 }  // namespace rushlight::python

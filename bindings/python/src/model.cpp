@@ -29,7 +29,8 @@ ReadWeights weights_reader(const nb::object& read) {
 void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::bytes& device,
                   const nb::bytes& instruction_set, const nb::bytes& name, const nb::list& outputs,
                   const nb::object& read_weights, uint64_t seed, const nb::bytes& precision,
-                  const nb::bytes& cache_folder, const nb::bytes& cache_key) {
+                  const nb::bytes& cache_folder, const nb::bytes& cache_key, const nb::bytes& mode,
+                  double frame_period_ms, const nb::bytes& tuning_file) {
   new (options) ModelOptions{.threads = threads,
                              .plain = plain,
                              .device = device.c_str(),
@@ -40,7 +41,10 @@ void make_options(ModelOptions* options, int32_t threads, bool plain, const nb::
                              .seed = seed,
                              .precision = precision.c_str(),
                              .cache_folder = cache_folder.c_str(),
-                             .cache_key = cache_key.c_str()};
+                             .cache_key = cache_key.c_str(),
+                             .mode = mode.c_str(),
+                             .frame_period_ms = frame_period_ms,
+                             .tuning_file = tuning_file.c_str()};
 }
 
 Model load(const nb::bytes& path, const ModelOptions& options) {
@@ -101,7 +105,8 @@ void define_model(nb::module_& module) {
       .def("__init__", make_options, nb::arg("threads"), nb::arg("plain"), nb::arg("device"),
            nb::arg("instruction_set"), nb::arg("name"), nb::arg("outputs"),
            nb::arg("read_weights").none(), nb::arg("seed"), nb::arg("precision"),
-           nb::arg("cache_folder"), nb::arg("cache_key"));
+           nb::arg("cache_folder"), nb::arg("cache_key"), nb::arg("mode"),
+           nb::arg("frame_period_ms"), nb::arg("tuning_file"));
 
   nb::class_<Model>(module, "Model")
       .def_static("load", load)

@@ -29,5 +29,6 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names and parameters are nano
   define_value(module);
   define_model(module);
   define_session(module);
+  define_latency(module);
   define_quantize(module);
 }

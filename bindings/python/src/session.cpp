@@ -52,6 +52,10 @@ void define_session(nb::module_& module) {
       .def("output", &Session::output)
       .def("call", call)
       .def("reset_state", &Session::reset_state)
+      .def("cancel", &Session::cancel)
+      .def("report", &Session::report)
+      .def("set_deadline", &Session::set_deadline)
+      .def("set_frame_period", &Session::set_frame_period)
       .def("set_profiling", &Session::set_profiling)
       .def("steps", steps);
 }

@@ -41,6 +41,7 @@ class Interpreter {
     add_defaults(function, arguments);
     Frame& frame = enter(function, std::move(arguments));
     while (frame.next < function.code.size()) {
+      recorder_.check_interruption();
       frame.current = frame.next++;
       gather_operands(frame);
       std::visit([&](const auto& action) { execute(frame, action); }, frame.instruction().action);

@@ -139,6 +139,10 @@ Tape::~Tape() = default;
 const RecordingContext& Tape::context() const { return state_->context; }
 int64_t Tape::file_version() const { return context().file_version; }
 
+void Tape::check_interruption() const {
+  if (context().interruption != nullptr) context().interruption->check();
+}
+
 void Tape::pin() { state_->formulas.pin(); }
 bool Tape::pinned() const { return state_->formulas.pinned(); }
 
@@ -259,6 +263,7 @@ std::string& Tape::operation_key() {
 }
 
 void Tape::add_node(Node node) {
+  check_interruption();
   check_value_count(graph());  // one operation may unroll a loop
   const bool on_tensors =
       std::ranges::all_of(node.outputs, [&](ValueId output) { return type(output).is_tensor(); });

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/interruption.h"
 #include "formats/composer.h"
 #include "formats/torch/record/piece.h"
 #include "formats/torch/record/sym_int.h"
@@ -19,6 +20,7 @@ struct RecordingContext {
   DerivedWeights& derived_weights;
   // The archive's, since some operators have changed their meaning.
   int64_t file_version;
+  const Interruption* interruption = nullptr;
 };
 
 // A Composer for one call of a model. It knows each value's shape as soon as its node is added, so
@@ -32,6 +34,8 @@ class Tape : public formats::Composer {
   ~Tape() override;
 
   int64_t file_version() const;
+  // For code that may go on for long without adding a node.
+  void check_interruption() const;
   void add_node(Node node) override;
 
   // A rank must not depend on sizes unless they were compared: squeeze named axes alone.

@@ -1,0 +1,131 @@
+#include "runtime/stream.h"
+
+#include <utility>
+
+namespace rush {
+namespace {
+
+// Whether this thread is within a stream's callback, which a flush would wait for.
+thread_local int callback_depth = 0;
+
+template <class Visit>
+void for_each_input(const Session& session, const ValuePtr& inputs, const Visit& visit) {
+  const auto* dict = inputs->as<Dict>();
+  if (dict == nullptr) {
+    if (session.model().inputs().empty())
+      fail(ErrorKind::kBadInput, "the model has no inputs. Submit an empty dict.");
+    return visit(session.model().inputs()[0].name, inputs);
+  }
+  for (size_t i = 0; i < dict->keys.size(); ++i) {
+    const auto* name = dict->keys[i]->as<std::string>();
+    if (name == nullptr) {
+      fail(ErrorKind::kBadInput, "an input's name is {}. Give a string.",
+           dict->keys[i]->kind_name());
+    }
+    visit(*name, dict->items[i]);
+  }
+}
+
+// After a run that succeeded, an input that is fed back is no longer the frame's.
+void unbind_frame(Session& session, const ValuePtr& inputs, size_t bound, bool has_run) {
+  if (bound == 0) return;
+  const std::vector<Port>& ports = session.model().inputs();
+  const auto* dict = inputs->as<Dict>();
+  for (size_t i = 0; i < bound; ++i) {
+    const std::string& name = dict != nullptr ? *dict->keys[i]->as<std::string>() : ports[0].name;
+    const auto index =
+        static_cast<size_t>(std::ranges::find(ports, name, &Port::name) - ports.begin());
+    if (!has_run || !session.is_fed_back(index)) session.bind_input(name, nullptr);
+  }
+}
+
+}  // namespace
+
+Stream::Stream(Session& session, Callbacks callbacks)
+    : state_(std::make_shared<State>(session, std::move(callbacks))),
+      thread_([state = state_] { state->serve(); }) {}
+
+Stream::~Stream() {
+  {
+    const std::scoped_lock lock(state_->mutex);
+    state_->is_closing = true;
+    state_->session.interruption().request();
+  }
+  state_->has_frame.notify_one();
+  thread_.get_id() == std::this_thread::get_id() ? thread_.detach() : thread_.join();
+}
+
+void Stream::submit(ValuePtr inputs, void* frame) {
+  const std::shared_ptr<State> state = state_;  // the callback may end the stream
+  std::unique_lock lock(state->mutex);
+  state->held.push_back(++state->submitted);
+  std::optional<Waiting> dropped = Waiting{std::move(inputs), frame, state->submitted};
+  if (!state->is_closing) std::swap(dropped, state->next);
+  lock.unlock();
+  state->has_frame.notify_one();
+  if (dropped) state->hand_back(*std::move(dropped), /*was_dropped=*/true);
+}
+
+void Stream::flush() {
+  if (callback_depth > 0)
+    fail(ErrorKind::kBadInput, "a stream's callback would wait for itself. Flush elsewhere.");
+  std::unique_lock lock(state_->mutex);
+  const uint64_t last = state_->submitted;
+  state_->has_handed_back.wait(lock,
+                               [&] { return state_->held.empty() || state_->held.front() > last; });
+}
+
+void Stream::State::serve() {
+  become_worker();
+  set_own_quality(session.model().engine()->mode);
+  callbacks.on_start();
+  callback_depth = 1;
+  while (true) {
+    std::unique_lock lock(mutex);
+    has_frame.wait(lock, [this] { return next || is_closing; });
+    std::optional<Waiting> taken = std::exchange(next, std::nullopt);
+    if (!taken) break;
+    // Begun under the lock, so that closing cannot miss the run.
+    std::optional<Interruption::Scope> scope;
+    if (!is_closing) scope.emplace(session.interruption());
+    lock.unlock();
+    const bool is_dropped = !scope;
+    if (!is_dropped) {
+      const std::exception_ptr failure = run(taken->inputs);
+      scope.reset();
+      callbacks.on_result(taken->frame, failure);
+    }
+    hand_back(*std::move(taken), is_dropped);
+  }
+  callbacks.on_end();
+}
+
+std::exception_ptr Stream::State::run(const ValuePtr& inputs) {
+  std::exception_ptr failure;
+  size_t bound = 0;
+  try {
+    at_place(session.model().name(), [&] {
+      for_each_input(session, inputs, [&](const std::string& name, const ValuePtr& value) {
+        session.bind_input(name, value);
+        ++bound;
+      });
+      session.run();
+    });
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  unbind_frame(session, inputs, bound, /*has_run=*/!failure);
+  return failure;
+}
+
+void Stream::State::hand_back(Waiting waiting, bool was_dropped) {
+  ++callback_depth;
+  waiting.inputs.reset();
+  callbacks.on_release(waiting.frame, was_dropped);
+  --callback_depth;
+  const std::scoped_lock lock(mutex);
+  std::erase(held, waiting.number);
+  has_handed_back.notify_all();
+}
+
+}  // namespace rush

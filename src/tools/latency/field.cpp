@@ -1,0 +1,107 @@
+#include "tools/latency/field.h"
+
+#include <exception>
+
+#include "base/limits.h"
+
+namespace rush::tools {
+namespace {
+
+// More than the caches of a phone, and than a desktop core's share of its own.
+constexpr size_t kBallastBytes = size_t{64} << 20;
+constexpr int kLowestPriority = 19;
+constexpr double kSlowestPace = 0.1;
+constexpr double kFastestPace = 100'000;
+
+void check_conditions(const Conditions& asked) {
+  const bool is_pace = asked.fps >= kSlowestPace && asked.fps <= kFastestPace;
+  if (asked.fps != 0 && !is_pace) {
+    fail(ErrorKind::kBadInput, "fps is {:g}. Give {:g} to {:g}, or 0 for no pause between runs.",
+         asked.fps, kSlowestPace, kFastestPace);
+  }
+  if (asked.busy_threads < 0 || asked.busy_threads > limits::kThreads) {
+    fail(ErrorKind::kBadInput, "{} busy threads are asked for. Give 0 to {}.", asked.busy_threads,
+         limits::kThreads);
+  }
+  if (asked.nice < 0 || asked.nice > kLowestPriority)
+    fail(ErrorKind::kBadInput, "nice is {}. Give 0 to {}.", asked.nice, kLowestPriority);
+}
+
+}  // namespace
+
+void Workload::perform(Session& session) const {
+  if (!method) return session.run();
+  session.call(*method, arguments, keywords);
+}
+
+Field::Neighbour::Neighbour()
+    : thread_([this] {
+        system_thread_ = SystemThread::current();
+        is_busy_.store(true);
+        is_busy_.notify_one();
+        while (is_busy_.load(std::memory_order_relaxed)) {
+        }
+      }) {
+  is_busy_.wait(false);
+}
+
+Field::Neighbour::~Neighbour() {
+  is_busy_.store(false);
+  thread_.join();
+}
+
+Field::Field(const Conditions& conditions)
+    : period_(conditions.fps > 0 ? static_cast<int64_t>(kSecond / conditions.fps) : 0),
+      neighbours_(conditions.busy_threads),
+      ballast_(conditions.cold_cache ? kBallastBytes : 0) {}
+
+void Field::stage(const Conditions& conditions, const std::function<void(Field&)>& body) {
+  check_conditions(conditions);
+  Field field(conditions);
+  if (conditions.nice == 0) return body(field);
+  std::exception_ptr failure;
+  std::thread([&] {
+    try {
+      if (own_priority().value_or(0) < conditions.nice && !set_own_priority(conditions.nice)) {
+        fail(ErrorKind::kUnsupported,
+             "this system does not let a thread lower its priority. Leave out nice.");
+      }
+      body(field);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }).join();
+  if (failure) std::rethrow_exception(failure);
+}
+
+double Field::time(const Workload& workload, Session& session) {
+  if (!ballast_.empty()) empty_caches();
+  if (period_ > 0) await_frame();
+  const int64_t start = now_ns();
+  workload.perform(session);
+  return in_milliseconds(now_ns() - start);
+}
+
+void Field::empty_caches() {
+  const int64_t before = own_processor_time().value_or(now_ns());
+  for (size_t i = 0; i < ballast_.size(); i += kCacheLine) ++ballast_[i];
+  emptying_time_ += own_processor_time().value_or(now_ns()) - before;
+}
+
+// As with a camera, a run that overruns is followed at once, and no frames pile up.
+void Field::await_frame() {
+  next_frame_ = std::max(next_frame_ + period_, now_ns());
+  std::this_thread::sleep_until(time_point_of(next_frame_));
+}
+
+std::optional<int64_t> Field::processor_time() const {
+  int64_t staging = emptying_time_;
+  for (const Neighbour& neighbour : neighbours_) {
+    const std::optional<int64_t> spent = neighbour.processor_time();
+    if (!spent) return std::nullopt;
+    staging += *spent;
+  }
+  return process_processor_time() - staging;
+}
+
+}  // namespace rush::tools
