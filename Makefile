@@ -21,7 +21,7 @@ TORCH_PYTHON := "$(TORCH_ENV)/bin/python"
 WITH_TORCH := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" $(TORCH_PYTHON)
 WITH_PEERS := PYTHONPATH="$(CURDIR)/$(RELEASE)/python" "$(TORCH_ENV:/=)-peers/bin/python"
 CHOSEN := $(if $(MODELS),--models $(MODELS))
-PYTEST := $(VENV)/bin/python -m pytest $(addprefix --ignore tests/python/,full models arm32)
+PYTEST := $(VENV)/bin/python -m pytest $(addprefix --ignore tests/python/,full models arm32 remote)
 CXX_FILES = $(shell find include src cli bindings examples tests bench \
               -name '*.c' -o -name '*.cpp' -o -name '*.h' -o -name '*.hpp')
 
@@ -42,7 +42,7 @@ EVERYTHING = -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: configure-by-file lint-files peers-env test-arm32 test-threads arm-loops
+.PHONY: configure-by-file lint-files peers-env test-arm32 test-remote test-threads arm-loops
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
         bench bench-field bench-formats bench-scaling sweep lint format clean \
         toolchain configure-all configure-sanitized build-all python-package torch-env older-torch-env
@@ -51,9 +51,9 @@ MAKEFLAGS += --no-print-directory
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-21s %s\n", $$1, $$2 }' Makefile
 
-build: toolchain ## Build the library and the command into build/release
+build: toolchain ## Build the libraries and the command into build/release
 	$(CONFIGURE) $(RELEASE) -DCMAKE_UNITY_BUILD=$(UNITY)
-	$(CMAKE) --build $(RELEASE) --target rushlight_command
+	$(CMAKE) --build $(RELEASE) --target rushlight_command rushlight_agent
 
 demo: build ## Enlarge a photograph three times with a trained network
 	@mkdir -p build/demo
@@ -76,14 +76,14 @@ test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer a
 	$(CMAKE) --build $(SANITIZED) $(TEST_PROGRAMS)
 	$(CTEST) $(SANITIZED)
 
-test-threads: toolchain ## Run the tests of the pool, sessions and streams under ThreadSanitizer
+test-threads: toolchain ## Run the tests of the pool, streams and the agent under ThreadSanitizer
 	@scripts/ensure.sh llvm
 	CC=clang-$(LLVM) CXX=clang++-$(LLVM) $(CONFIGURE) build/threads -DRUSH_SANITIZE=thread \
 	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD=ON \
 	  -DRUSH_BUILD_TESTS=ON
 	$(CMAKE) --build build/threads --target rushlight_tests
 	build/threads/bin/rushlight_tests --gtest_brief=1 --gtest_repeat=5 \
-	  --gtest_filter='ThreadPool.*:Streams.*:Sessions.*:CApi.*Thread*'
+	  --gtest_filter='ThreadPool.*:Streams.*:Agent*:Sessions.*:CApi.*Thread*'
 
 # The interpreter is not instrumented, so the runtime is preloaded, and it frees little at exit.
 test-sanitize-python: configure-sanitized ## Run the operators' Python tests under those (Linux)
@@ -99,6 +99,10 @@ test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them unde
 	  --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
+
+test-remote: build $(VENV)/installed ## After test-arm64: run the command against an Arm64 agent under qemu
+	$(CMAKE) --build build/arm64 --target rushlight_command
+	$(VENV)/bin/python -m pytest tests/python/remote
 
 test-arm32: toolchain torch-env ## The same for Arm32, and the reference networks against PyTorch
 	@scripts/ensure.sh arm32

@@ -10,7 +10,7 @@ target_include_directories(rushlight_cli PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_cli PRIVATE
                            $<TARGET_PROPERTY:rushlight,INTERFACE_COMPILE_DEFINITIONS>)
-target_link_libraries(rushlight_cli PUBLIC rush::fmt rush::cli11 rush::json rush::stb
+target_link_libraries(rushlight_cli PUBLIC rushlight_agent_code rush::cli11 rush::json rush::stb
                                            $<$<BOOL:${WIN32}>:psapi>)
 rush_enable_warnings(rushlight_cli)
 # Its macros configure stb's headers, which it must be the first to read.

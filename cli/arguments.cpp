@@ -66,6 +66,8 @@ class Parser {
     add_bare_command(Command::kQuantize, "quantize",
                      "Write a smaller model: int8, 4-bit or float16");
     add_quantize_flags();
+
+    add_agent_command();
   }
 
   std::variant<Options, Answer> parse(int count, const char* const* arguments) {
@@ -96,7 +98,8 @@ class Parser {
 
   [[noreturn]] static void fail_without_command(std::string_view first) {
     fail<UsageError>(
-        "{}. Begin with run, inspect, check, bench, profile, doctor, tune or quantize, or see "
+        "{}. Begin with run, inspect, check, bench, profile, doctor, tune, quantize or agent, or "
+        "see "
         "`rushlight --help`.",
         first.empty() ? "no command was given" : quote(first) + " is not a command");
   }
@@ -119,10 +122,36 @@ class Parser {
     return command_->add_option(flag, take_each, help)->type_name(value)->group(group_);
   }
 
-  void add_bare_command(Command command, Text name, Text help) {
+  void begin_command(Command command, Text name, Text help) {
     command_ = app_.add_subcommand(name, help)->footer("");
     command_->callback([this, command] { options_.command = command; });
     group_ = "Options";
+  }
+
+  void add_token_flag(Text help) {
+    add("--token", "TEXT", help, [this](Text text) {
+      options_.token = text;
+    })->envname("RUSHLIGHT_TOKEN");
+  }
+
+  void add_agent_command() {
+    agent::ServerOptions& asked = options_.agent;
+    begin_command(Command::kAgent, "agent", "Serve the other commands' --remote on this device");
+    add("--listen", "HOST:PORT", "Where to listen (default: 127.0.0.1:7878)",
+        [&](Text text) { asked.address = text; });
+    add_token_flag("What a client must know (default: a new one, which is printed)");
+    add("--most-mb", "N", "The largest model or input to take (default: 1000)", [&](Text text) {
+      asked.most_bytes = uint64_t{1'000'000} * parse_count("--most-mb", text, 1, kLargestCount);
+    });
+    add("--most-seconds", "N", "The longest that one piece of work may take (default: 600)",
+        [&](Text text) {
+          asked.most_time =
+              agent::Seconds(parse_amount("--most-seconds", text, 0.1, 24 * kSecondsInHour));
+        });
+  }
+
+  void add_bare_command(Command command, Text name, Text help) {
+    begin_command(command, name, help);
     add("MODEL", "", "The model's file", [this](Text text) { options_.model = text; })->required();
     command_->add_flag("--json", options_.json, "Print the result as JSON");
     add("-t,--threads", "N", "Threads per run (default: by the cores available)",
@@ -141,6 +170,12 @@ class Parser {
     add("--mode", "NAME", "latency, balanced (default) or battery", [this](Text text) {
       options_.running_mode = text;
     })->check(CLI::IsMember({"latency", "balanced", "battery"}).description(""));
+    if (command != Command::kInspect) {
+      add("--remote", "HOST:PORT", "Do the work on the device where `rushlight agent` listens",
+          [this](Text text) { options_.remote = text; })
+          ->excludes("--cache");
+      add_token_flag("That agent's token");
+    }
     if (command != Command::kTune) {
       add("--tuning", "FILE", "Use this file from `rushlight tune`",
           [this](Text text) { options_.tuning_file = text; });

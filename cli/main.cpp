@@ -44,6 +44,9 @@ Outcome perform(const Options& options) {
       return spell(tune_model(options));
     case Command::kQuantize:
       return spell(quantize_model(options));
+    case Command::kAgent:
+      serve(options);
+      return {};
     case Command::kRun:
       break;
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/server.h"
 #include "picture/picture.h"
 #include "picture/resize.h"
 #include "rushlight/latency.hpp"
@@ -20,7 +21,8 @@ enum class Command : uint8_t {
   kProfile,
   kDoctor,
   kTune,
-  kQuantize
+  kQuantize,
+  kAgent
 };
 
 // How a picture becomes an input.
@@ -65,6 +67,9 @@ struct Options {
   std::vector<std::string> values;
   uint64_t seed = 0;
 
+  std::optional<std::string> remote;
+  std::string token;  // for agent too
+
   std::optional<std::string> method;
   std::vector<std::string> inputs;  // [NAME=]FILE or [NAME=]LITERAL
   std::vector<NamedShape> shapes;
@@ -95,6 +100,9 @@ struct Options {
   int repeats = 0;
   double min_repeat_ms = 0;
   double budget_seconds = 0;
+
+  // agent
+  agent::ServerOptions agent;
 
   // quantize, which has an `output` too
   std::string mode = "int8";

@@ -16,7 +16,7 @@ endfunction()
 
 # _rush_header_library(<name> <header> <package> <arguments of rush_fetch>...)
 function(_rush_header_library name header package)
-  set(suffixes include include/${name} ${name})
+  set(suffixes include include/${name} ${name} ${name}/include)
   find_path(RUSH_${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${suffixes})
   set(folder "${RUSH_${name}_INCLUDE_DIR}")
   if(NOT folder)
@@ -136,6 +136,12 @@ function(rush_use_stb)
   _rush_header_library(stb stb_image.h libstb-dev
     URL https://github.com/nothings/stb/archive/31c1ad37456438565541f4919958214b6e762fb4.tar.gz
     SHA256 e4e3bba9c572a4a4148373a914d88ea0f0d11de8cc2c66739926e7eca0223319)
+endfunction()
+
+function(rush_use_asio)
+  _rush_header_library(asio asio.hpp libasio-dev
+    URL https://github.com/chriskohlhoff/asio/archive/refs/tags/asio-1-30-2.tar.gz
+    SHA256 755bd7f85a4b269c67ae0ea254907c078d408cce8e1a352ad2ed664d233780e8)
 endfunction()
 
 function(rush_use_cli11)

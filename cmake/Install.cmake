@@ -8,6 +8,9 @@ endif()
 include(CMakePackageConfigHelpers)
 
 install(TARGETS rushlight EXPORT rushlight)
+if(TARGET rushlight_agent)
+  install(TARGETS rushlight_agent EXPORT rushlight)
+endif()
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/rushlight" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" TYPE DOC)
 

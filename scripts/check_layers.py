@@ -27,7 +27,7 @@ LAYERS: dict[str, list[str]] = {
     "src/text": ["src/kernels"],
     "src/api": ["include", "src/tools", "src/vision", "src/audio", "src/text"],
     "src/agent": _FRONT_END,
-    "cli": _FRONT_END,
+    "cli": ["src/agent"],
     "bindings/python": _FRONT_END,
     "examples": _FRONT_END,
 }

@@ -9,6 +9,8 @@ rush_use_zlib()
 
 # The engine is compiled once, for the library and for the tests, which reach behind the C ABI.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.cpp)
+list(REMOVE_ITEM sources ${agent_sources})
 add_library(rushlight_engine OBJECT ${sources})
 target_include_directories(rushlight_engine PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
@@ -80,6 +82,18 @@ if(NOT RUSH_TARGET_X86_64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   set_property(SOURCE ${arm_kernels} APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
+# Hidden visibility alone would still export the standard library's templates.
+function(rush_export_c_abi_alone target)
+  if(APPLE)
+    target_link_options(${target} PRIVATE "LINKER:-exported_symbol,_rush_*")
+  elseif(NOT WIN32)
+    set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+    target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}"
+                        $<$<NOT:${sanitized}>:LINKER:--no-undefined>)
+    set_property(TARGET ${target} PROPERTY LINK_DEPENDS "${exports}")
+  endif()
+endfunction()
+
 if(SKBUILD)
   # A wheel's module and command land in unrelated folders, so each carries the engine.
   add_library(rushlight STATIC)
@@ -89,15 +103,7 @@ else()
   add_library(rushlight SHARED)
   set_target_properties(rushlight PROPERTIES
                         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-  # Hidden visibility alone would still export the standard library's templates.
-  if(APPLE)
-    target_link_options(rushlight PRIVATE "LINKER:-exported_symbol,_rush_*")
-  elseif(NOT WIN32)
-    set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
-    target_link_options(rushlight PRIVATE "LINKER:--version-script=${exports}"
-                        $<$<NOT:${sanitized}>:LINKER:--no-undefined>)
-    set_property(TARGET rushlight PROPERTY LINK_DEPENDS "${exports}")
-  endif()
+  rush_export_c_abi_alone(rushlight)
 endif()
 add_library(rushlight::rushlight ALIAS rushlight)
 target_link_libraries(rushlight PRIVATE rushlight_engine)
@@ -105,3 +111,7 @@ target_compile_definitions(rushlight INTERFACE ${linkage})
 target_include_directories(rushlight INTERFACE
                            "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                            "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
+if(RUSH_BUILD_COMMAND OR RUSH_BUILD_TESTS)
+  add_subdirectory(agent)
+endif()

@@ -34,6 +34,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(REMOVE_ITEM sources "${allocation_test}")
 rush_add_test_program(rushlight_tests 4 ${sources})
 target_link_libraries(rushlight_tests PRIVATE rushlight_cli)
+target_sources(rushlight_tests PRIVATE "${PROJECT_SOURCE_DIR}/src/agent/c_api.cpp")
 
 # The emulator's own core has none of the newer instructions; the last -cpu counts.
 if("cortex-a53" IN_LIST CMAKE_CROSSCOMPILING_EMULATOR)

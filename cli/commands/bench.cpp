@@ -1,3 +1,4 @@
+#include "agent/message.h"
 #include "commands/commands.h"
 #include "commands/job.h"
 #include "common/measure.h"
@@ -5,33 +6,36 @@
 namespace rushlight::cli {
 namespace {
 
-Value time_runs(Job& job, const Options& options) {
+Value time_runs(Job& job, const Value& conditions, const Options& options) {
   constexpr int kNoWarmUp = -1;
-  return rushlight::bench(job.session(), job.staged(),
-                          {.warmup = options.warmup == 0 ? kNoWarmUp : options.warmup.value_or(0),
-                           .runs = options.runs.value_or(0),
-                           .min_repeat_ms = options.min_repeat_ms,
-                           .repeats = options.repeats});
+  return job.ask(
+      "bench",
+      agent::message({{"conditions", conditions},
+                      {"warmup", options.warmup == 0 ? kNoWarmUp : options.warmup.value_or(0)},
+                      {"runs", options.runs.value_or(0)},
+                      {"min_repeat_ms", options.min_repeat_ms},
+                      {"repeats", options.repeats}}));
 }
 
 }  // namespace
 
 BenchReport bench(const Options& options) {
   Job job(options);
-  const Value timing = time_runs(job, options);
+  const Value measured = time_runs(job, job.staged(), options);
   return {.setup = job.setup(),
           .load = job.load_time(),
-          .timing = timing,
-          .flops = job.session().plan_info().flops,
-          .peak_memory_bytes = peak_memory_bytes()};
+          .timing = measured.find("timing"),
+          .flops = static_cast<uint64_t>(measured.find("flops").as_int()),
+          .peak_memory_bytes = options.remote ? std::nullopt : std::optional(peak_memory_bytes())};
 }
 
 DoctorReport doctor(const Options& options) {
   Job job(options);
+  const Value conditions = job.staged();
   // A short loop first shows what the same work takes while everything is warm.
   if (options.conditions.fps > 0 || options.conditions.cold_cache) job.warm_up();
-  const Value timing = time_runs(job, options);
-  return {job.setup(), timing.find("conditions"), job.session().report()};
+  time_runs(job, conditions, options);
+  return {job.setup(), conditions, job.ask("report")};
 }
 
 }  // namespace rushlight::cli

@@ -2,6 +2,7 @@
 #include <optional>
 #include <utility>
 
+#include "agent/message.h"
 #include "commands/commands.h"
 #include "commands/job.h"
 #include "common/failure.h"
@@ -31,11 +32,10 @@ CheckReport refused(const Options& options, const std::string& message) {
   return report;
 }
 
-std::vector<KernelUse> kernels_used(const Session& session) {
+std::vector<KernelUse> kernels_used(const Value& steps) {
   std::vector<KernelUse> uses;
-  const size_t count = session.plan_info().step_count;
-  for (size_t index = 0; index < count; ++index) {
-    const std::string kernel = session.step(index).kernel;
+  for (size_t index = 0; index < steps.item_count(); ++index) {
+    const std::string kernel = printable(agent::text_of(steps.item(index).find("kernel")));
     auto use = std::ranges::find(uses, kernel, &KernelUse::kernel);
     if (use == uses.end()) use = uses.insert(use, {kernel, 0});
     ++use->steps;
@@ -49,8 +49,14 @@ std::vector<KernelUse> kernels_used(const Session& session) {
 void compare_with_plain(Job& job, Options options, CheckReport& report) {
   options.plain = true;
   options.tuning_file.clear();
-  const Check check =
-      Check::models(job.model(), load_model(options), job.feed().by_name(), options.tolerance);
+  const Model reference = load_model(options);
+  const Value inputs = job.feed().by_name();
+  const auto read_record = [&](size_t piece, uint64_t skip) {
+    return job.ask("record", agent::message({{"piece", piece}, {"skip", skip}}));
+  };
+  const Check check = options.remote
+                          ? Check::records(read_record, reference, inputs, options.tolerance)
+                          : Check::models(job.model(), reference, inputs, options.tolerance);
   report.comparison = check.info();
   for (const auto& finding : check.findings()) report.findings.push_back(owned(finding));
 }
@@ -82,13 +88,13 @@ CheckReport examine(const Options& options) {
     job.feed().bind(job.session());  // fails rather than compare the answers to made-up inputs
   }
   job.complete_inputs();
-  job.session().run();
+  job.timed_run();
   std::vector<Expected> expected;
-  if (options.expect) expected = pair_expected(*options.expect, arrays, job.model(), job.session());
+  if (options.expect) expected = pair_expected(*options.expect, arrays, job.model(), job.outputs());
 
   CheckReport report;
   report.setup = job.setup();
-  report.kernels = kernels_used(job.session());
+  report.kernels = kernels_used(job.ask("steps"));
   for (const NamedTensor& output : job.results()) report.outputs.push_back(summarise(output));
   compare_with_plain(job, options, report);
   report.expect = options.expect;

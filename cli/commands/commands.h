@@ -17,5 +17,7 @@ DoctorReport doctor(const Options& options);
 TuneReport tune_model(const Options& options);
 ProfileReport profile(const Options& options);
 QuantizeReport quantize_model(const Options& options);
+// Serves until it is interrupted.
+void serve(const Options& options);
 
 }  // namespace rushlight::cli

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "agent/message.h"
 #include "common/failure.h"
 #include "common/text.h"
 #include "inputs/from_files.h"
@@ -61,6 +62,9 @@ std::vector<Signature> inputs_of(const Model& model, const Options& options) {
 }  // namespace
 
 Model load_model(const Options& options) {
+  if (options.remote)
+    return Model::load(options.model,
+                       {.plain = options.plain, .outputs = options.values, .seed = options.seed});
   return Model::load(options.model, {.threads = options.threads,
                                      .plain = options.plain,
                                      .instruction_set = options.instruction_set,
@@ -73,8 +77,11 @@ Model load_model(const Options& options) {
 }
 
 Job::Job(const Options& options) : Job(options, Stopwatch()) {
-  for (const CString& warning : model_.warnings()) warn(warning);
-  if (options.precision == "fp16" && !options.plain && model_.info().precision != options.precision)
+  if (options.remote) remote_.emplace(options, model_);
+  description_ = ask("describe");
+  for (const std::string& warning : agent::texts_of(description_.find("warnings")))
+    warn(remote_ ? printable(warning) : warning);
+  if (options.precision == "fp16" && !options.plain && setup().precision != options.precision)
     warn("these kernels have no half-precision arithmetic, so the model runs in fp32.");
   // Without inputs, the call itself says so, and inspect has the rest to show.
   if (!calls_ && !options.inputs.empty()) require_forward(model_, options);
@@ -85,7 +92,7 @@ Job::Job(const Options& options, Stopwatch since_start)
     : options_(&options),
       model_(load_model(options)),
       load_time_(since_start.milliseconds()),
-      session_(model_),
+      service_(model_),
       feed_(inputs_of(model_, options)),
       selected_(model_.info().output_count),
       calls_(calls_other_method(options)) {
@@ -94,27 +101,33 @@ Job::Job(const Options& options, Stopwatch since_start)
 
 void Job::select(size_t output) {
   if (calls_) fail<UsageError>("--select is for the outputs of forward. Leave it or --method out.");
-  session_.select_outputs({std::string(model_.output(output).name)});
   selected_ = {output};
 }
 
 std::vector<Signature> Job::prepare() {
   bind();
-  if (calls_) return {{.name = kResultName, .shape = {}, .dim_names = {}, .type = "Any"}};
-  session_.prepare();
+  if (calls_ || remote_)
+    return {{.name = kResultName, .shape = {}, .dim_names = {}, .type = "Any"}};
+  session().prepare();
   std::vector<Signature> outputs;
   for (const size_t index : selected_) {
     const Signature declared = signature_of(model_.output(index));
-    outputs.push_back(declared.is_tensor() ? signature_of(session_.output_port(index)) : declared);
+    outputs.push_back(declared.is_tensor() ? signature_of(session().output_port(index)) : declared);
   }
   return outputs;
 }
 
-std::vector<NamedTensor> Job::results() const {
-  if (calls_) return tensors_of(kResultName, result_);
+std::vector<Value> Job::outputs() {
+  const Value made = ask("outputs");
+  return detail::collect(calls_ ? 1 : selected_.size(), [&](size_t i) { return made.item(i); });
+}
+
+std::vector<NamedTensor> Job::results() {
+  const std::vector<Value> made = outputs();
+  if (calls_) return tensors_of(kResultName, made[0]);
   std::vector<NamedTensor> results;
-  for (const size_t index : selected_) {
-    const auto tensors = tensors_of(model_.output(index).name, session_.output(index));
+  for (size_t i = 0; i < made.size(); ++i) {
+    const auto tensors = tensors_of(model_.output(selected_[i]).name, made[i]);
     results.insert(results.end(), tensors.begin(), tensors.end());
   }
   return results;
@@ -127,41 +140,45 @@ void Job::complete_inputs() {
 }
 
 void Job::bind() {
-  if (!calls_) return feed_.bind(session_);
-  keywords_ = feed_.by_name();
+  const Value details = agent::message({{"inputs", feed_.by_name()},
+                                        {"method", calls_ ? options_->method.value_or("") : ""},
+                                        {"selected", selected_}});
+  service_.perform("bind", details, {});
+  if (remote_) ask("bind", details);
 }
 
-void Job::run() {
-  if (!calls_) return session_.run();
-  result_ = session_.call(options_->method.value_or(""), {}, keywords_);
+Value Job::ask(std::string_view request, const Value& details, const agent::Progress& progress) {
+  return remote_ ? remote_->perform(request, details, progress)
+                 : service_.perform(request, details, progress);
 }
 
-Conditions Job::staged() {
-  warn_unless_optimised();
+Value Job::staged() {
+  warn_unless_optimised(setup().build_type);
   complete_inputs();
-  Conditions conditions = options_->conditions;
-  if (calls_) conditions.method = options_->method.value_or("");
-  conditions.keywords = keywords_;
-  return conditions;
+  const Conditions& asked = options_->conditions;
+  return agent::message({{"fps", asked.fps},
+                         {"busy_threads", asked.busy_threads},
+                         {"nice", asked.nice},
+                         {"cold_cache", asked.cold_cache}});
 }
 
 void Job::warm_up() {
-  warn_unless_optimised();
-  complete_inputs();
-  run();
-  kWarmUp.perform(options_->warmup, [&] { run(); });
+  timed_run();
+  kWarmUp.perform(options_->warmup, [&] { timed_run(); });
 }
 
-double Job::timed_run() {
-  const Stopwatch watch;
-  run();
-  return watch.milliseconds();
+double Job::timed_run(bool profiles) {
+  return ask("run", agent::message({{"profiles", profiles}})).as_float();
 }
 
 Setup Job::setup() const {
-  const ModelInfo info = model_.info();
-  return {options_->model, rush_build_type(),  info.instruction_set,
-          info.threads,    feed_.signatures(), info.precision};
+  const auto text = [&](const char* key) {
+    return printable(agent::text_of(description_.find(key)));
+  };
+  return {options_->model,         text("build_type"),
+          text("instruction_set"), agent::small_number_of(description_.find("threads")),
+          feed_.signatures(),      text("precision"),
+          options_->remote};
 }
 
 std::vector<std::string> Job::sources() const {
@@ -172,10 +189,10 @@ std::vector<std::string> Job::sources() const {
   return paths;
 }
 
-void warn_unless_optimised() {
-  if (build_type() == "Release") return;
+void warn_unless_optimised(std::string_view build) {
+  if (build == "Release") return;
   warn(fmt::format("this is a {} build, whose times may mislead. Time a Release build.",
-                   quote(build_type())));
+                   quote(build)));
 }
 
 }  // namespace rushlight::cli

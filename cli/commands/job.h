@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "commands/remote.h"
 #include "common/measure.h"
 #include "inputs/feed.h"
 #include "options.h"
@@ -16,49 +17,53 @@ namespace rushlight::cli {
 Model load_model(const Options& options);
 
 // What every command starts from: a loaded model, a session, and the files given for its inputs.
-// Times are in milliseconds.
+// With --remote the runs take place on that device, and the model here only describes it. Times
+// are in milliseconds.
 class Job {
  public:
   explicit Job(const Options& options);
 
   // Leaves the other outputs out of all that follows.
   void select(size_t output);
-  // Binds the inputs and plans for them, unless there is a --method. Returns the outputs, with the
-  // shapes of tensors.
+  // Binds the inputs and plans for them, unless there is a --method or --remote. Returns the
+  // outputs, with the shapes of tensors.
   std::vector<Signature> prepare();
-  // The tensors in the latest run's outputs; see tensors_of.
-  std::vector<NamedTensor> results() const;
+  // The latest run's selected outputs, and the tensors in them; see tensors_of.
+  std::vector<Value> outputs();
+  std::vector<NamedTensor> results();
   // Makes up the inputs that are missing, and binds them all.
   void complete_inputs();
-  // Does that, and returns what the library is to measure.
-  Conditions staged();
-  // Does that, and runs until warm.
+  // Does that, and returns the conditions that the flags ask for, as a request takes them.
+  Value staged();
+  // Runs until warm, once the inputs are bound.
   void warm_up();
-  double timed_run();
+  double timed_run(bool profiles = false);
+  // See agent::Service.
+  Value ask(std::string_view request, const Value& details = {},
+            const agent::Progress& progress = {});
 
   Setup setup() const;
   // All that was read, and so must not be written.
   std::vector<std::string> sources() const;
-  double load_time() const { return load_time_; }
+  double load_time() const { return remote_ ? remote_->load_time() : load_time_; }
   const Model& model() const { return model_; }
-  Session& session() { return session_; }
+  Session& session() { return service_.session(); }
   Feed& feed() { return feed_; }
 
  private:
   Job(const Options& options, Stopwatch since_start);
   void bind();
-  void run();
 
   const Options* options_;
   Model model_;
   double load_time_;
-  Session session_;
+  agent::Service service_;
+  std::optional<Remote> remote_;
+  Value description_;
   Feed feed_;
   std::vector<size_t> selected_;
   // Of a --method, which is called rather than run.
   bool calls_;
-  Value keywords_;
-  Value result_;
 };
 
 // How often to repeat a run: as often as was asked, or else for a while.
@@ -78,6 +83,6 @@ struct Repeats {
   }
 };
 
-void warn_unless_optimised();
+void warn_unless_optimised(std::string_view build = build_type());
 
 }  // namespace rushlight::cli

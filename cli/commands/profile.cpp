@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/message.h"
 #include "commands/commands.h"
 #include "commands/job.h"
 #include "common/failure.h"
@@ -20,26 +21,30 @@ struct RecordedRun {
 };
 
 RecordedRun record_run(Job& job) {
-  RecordedRun run{job.timed_run(), {}, {}};
-  const size_t count = job.session().plan_info().step_count;
-  for (size_t index = 0; index < count; ++index) {
-    const StepInfo step = job.session().step(index);
-    run.step_starts.push_back(static_cast<double>(step.start_ns) / 1e6);
-    run.step_times.push_back(static_cast<double>(step.duration_ns) / 1e6);
+  RecordedRun run{job.timed_run(/*profiles=*/true), {}, {}};
+  const Value steps = job.ask("steps");
+  for (size_t index = 0; index < steps.item_count(); ++index) {
+    const auto time = [&](const char* key) {
+      return static_cast<double>(steps.item(index).find(key).as_int()) / 1e6;
+    };
+    run.step_starts.push_back(time("start_ns"));
+    run.step_times.push_back(time("duration_ns"));
   }
   return run;
 }
 
-std::vector<StepProfile> profile_steps(const Session& session, const std::vector<RecordedRun>& runs,
+std::vector<StepProfile> profile_steps(const Value& described, const std::vector<RecordedRun>& runs,
                                        const RecordedRun& traced) {
   std::vector<StepProfile> steps;
   std::vector<double> times(runs.size());
   for (size_t index = 0; index < traced.step_times.size(); ++index) {
     for (size_t run = 0; run < runs.size(); ++run) times[run] = runs[run].step_times.at(index);
-    const StepInfo step = session.step(index);
-    steps.push_back({step.node, step.operation, step.kernel, step.shapes,
-                     Cost{median(times), step.flops}, traced.step_starts[index],
-                     traced.step_times[index]});
+    const Value step = described.item(index);
+    const auto text = [&](const char* key) { return agent::text_of(step.find(key)); };
+    steps.push_back({text("node"), text("operation"), printable(text("kernel")),
+                     printable(text("shapes")),
+                     Cost{median(times), static_cast<uint64_t>(step.find("flops").as_int())},
+                     traced.step_starts[index], traced.step_times[index]});
   }
   return steps;
 }
@@ -70,7 +75,7 @@ ProfileReport profile(const Options& options) {
                        printable(*report.trace));
     }
   }
-  job.session().set_profiling(true);
+  job.staged();
   job.warm_up();
   std::vector<RecordedRun> runs;
   kProfiledRuns.perform(options.runs, [&] { runs.push_back(record_run(job)); });
@@ -83,7 +88,7 @@ ProfileReport profile(const Options& options) {
   report.setup = job.setup();
   report.runs = runs.size();
   report.median_run = typical.time;
-  report.steps = profile_steps(job.session(), runs, typical);
+  report.steps = profile_steps(job.ask("steps"), runs, typical);
   report.kernels = sum_by_kernel(report.steps);
   for (const StepProfile& step : report.steps) report.total += step.cost;
   if (report.trace) write_file(*report.trace, to_chrome_trace(report));

@@ -116,11 +116,11 @@ RunReport run(const Options& options) {
     uses = choose_uses(planned, options, labels);
   }
 
-  warn_unless_optimised();
+  warn_unless_optimised(job.setup().build_type);
   RunReport report;
   report.setup = job.setup();
   report.load = job.load_time();
-  report.first_run = planning_time + job.timed_run();
+  report.first_run = (options.remote ? 0 : planning_time) + job.timed_run();
   const std::vector<NamedTensor> outputs = job.results();
   std::vector<Signature> made;
   for (const NamedTensor& output : outputs) {

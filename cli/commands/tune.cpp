@@ -1,3 +1,4 @@
+#include "agent/message.h"
 #include "commands/commands.h"
 #include "commands/job.h"
 #include "common/failure.h"
@@ -14,13 +15,13 @@ TuneReport tune_model(const Options& options) {
     fail<UsageError>("-o {}: a tuning file is JSON. End its name in .json.", printable(output));
   Job job(options);
   check_destination(output, job.sources());
-  const Conditions conditions = job.staged();
+  const Value details =
+      agent::message({{"conditions", job.staged()}, {"budget_seconds", options.budget_seconds}});
   ProgressLine line;
-  const Value outcome = tune(job.session(), conditions,
-                             {.budget_seconds = options.budget_seconds,
-                              .progress = [&](std::string_view stage, size_t done, size_t total) {
-                                line.show(stage, done, total);
-                              }});
+  const Value outcome =
+      job.ask("tune", details, [&](std::string_view stage, size_t done, size_t total) {
+        line.show(printable(stage), done, total);
+      });
   const Value text = outcome.find("text");
   write_file(output, text.as_string());
   return {job.setup(), output, outcome};

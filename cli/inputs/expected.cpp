@@ -9,17 +9,17 @@
 namespace rushlight::cli {
 
 std::vector<Expected> pair_expected(const std::string& path, const Value& arrays,
-                                    const Model& model, const Session& session) {
+                                    const Model& model, const std::vector<Value>& made) {
   std::vector<NamedValue> outputs;
   std::vector<Signature> sequences;
   for (size_t index = 0; index < model.info().output_count; ++index) {
     const Signature port = signature_of(model.output(index));
     if (port.type.empty()) {
-      outputs.push_back({port.name, session.output(index)});
+      outputs.push_back({port.name, made[index]});
       if (port.sequence) sequences.push_back(port);
       continue;
     }
-    for (const auto& [name, tensor] : tensors_of(port.name, session.output(index)))
+    for (const auto& [name, tensor] : tensors_of(port.name, made[index]))
       outputs.push_back({name, tensor});
   }
   const std::vector<NamedValue> entries = arrays.kind() == RUSH_VALUE_DICT

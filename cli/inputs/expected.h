@@ -13,10 +13,10 @@ struct Expected {
   Value value;
 };
 
-// Pairs the latest run's outputs with `arrays`, which the file of --expect at `path` held. A .npy
-// file is for the first output. The arrays of a .npz go by name, or in order if numpy.savez named
-// them or there is but one. The parts of a nested output count as outputs; see tensors_of.
+// Pairs the outputs that a run `made` with `arrays`, which the file of --expect at `path` held. A
+// .npy file is for the first output. The arrays of a .npz go by name, or in order if numpy.savez
+// named them or there is but one. The parts of a nested output count as outputs; see tensors_of.
 std::vector<Expected> pair_expected(const std::string& path, const Value& arrays,
-                                    const Model& model, const Session& session);
+                                    const Model& model, const std::vector<Value>& made);
 
 }  // namespace rushlight::cli

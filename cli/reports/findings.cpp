@@ -68,9 +68,10 @@ std::string format_finding(const FindingReport& finding, const CheckInfo& compar
 }  // namespace
 
 std::string format_findings(const CheckReport& report) {
-  std::string text = fmt::format("optimised against plain: {} compared, to a tolerance of {:g}\n",
-                                 format_count(report.comparison.compared_count, "value"),
-                                 report.comparison.tolerance);
+  std::string text = fmt::format(
+      "{}: {} compared, to a tolerance of {:g}\n",
+      report.setup.remote ? "the device against the plain path here" : "optimised against plain",
+      format_count(report.comparison.compared_count, "value"), report.comparison.tolerance);
   for (const FindingReport& finding : report.findings)
     text += format_finding(finding, report.comparison);
   if (report.expect) text += fmt::format("against {}:\n", printable(*report.expect));

@@ -41,6 +41,7 @@ Json signature_json(const Signature& signature) {
 Json setup_json(const Setup& setup) {
   Json json;
   json["model"] = setup.model;
+  if (setup.remote) json["remote"] = *setup.remote;
   json["build_type"] = setup.build_type;
   json["instruction_set"] = setup.instruction_set;
   json["precision"] = setup.precision;
@@ -225,7 +226,7 @@ std::string to_json_text(const BenchReport& report) {
   json["load_ms"] = report.load;
   json.update(value_json(report.timing));
   json["flops"] = report.flops;
-  json["peak_memory_bytes"] = report.peak_memory_bytes;
+  json["peak_memory_bytes"] = report.peak_memory_bytes ? Json(*report.peak_memory_bytes) : Json();
   return dump(json);
 }
 

@@ -23,7 +23,7 @@ std::string time_in(const Value& dict, const char* key) {
 }
 std::string text_in(const Value& dict, const char* key, std::string_view unit = "") {
   const Value item = dict.find(key);
-  if (item.kind() == RUSH_VALUE_STRING) return std::string(item.as_string());
+  if (item.kind() == RUSH_VALUE_STRING) return printable(item.as_string());
   if (item.kind() == RUSH_VALUE_INT) return fmt::format("{}{}", item.as_int(), unit);
   return item.kind() == RUSH_VALUE_FLOAT ? fmt::format("{:g}{}", item.as_float(), unit) : "unknown";
 }
@@ -111,7 +111,8 @@ std::string to_text(const BenchReport& report) {
               {"p99", time_in(timing, "p99_ms"),
                "of " + format_count(count_in(timing, "runs"), "run")},
               {"processor time", time_in(timing, "processor_ms"), "for each run, on all threads"},
-              {"peak memory", format_bytes(report.peak_memory_bytes)}},
+              {"peak memory",
+               report.peak_memory_bytes ? format_bytes(*report.peak_memory_bytes) : "unknown"}},
              "<><", kMargin) +
          format_repeats(timing.find("repeat_medians_ms")) +
          format_histogram(timing.find("histogram"));

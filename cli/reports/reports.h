@@ -24,6 +24,7 @@ struct Setup {
   int32_t threads = 0;
   std::vector<Signature> inputs;
   std::string precision = "fp32";
+  std::optional<std::string> remote = std::nullopt;
 };
 
 struct RunReport {
@@ -125,7 +126,7 @@ struct BenchReport {
   double load = 0;
   Value timing;  // of rush_session_bench
   uint64_t flops = 0;
-  uint64_t peak_memory_bytes = 0;
+  std::optional<uint64_t> peak_memory_bytes;  // of this process, so none with --remote
 };
 
 struct DoctorReport {

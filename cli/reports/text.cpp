@@ -13,7 +13,8 @@ namespace {
 constexpr std::string_view kIndent = "  ";
 
 std::string format_machine(const Setup& setup) {
-  return fmt::format("{}, {}{}", format_count(static_cast<uint64_t>(setup.threads), "thread"),
+  return fmt::format("{}{}, {}{}", setup.remote ? printable(*setup.remote) + ", " : "",
+                     format_count(static_cast<uint64_t>(setup.threads), "thread"),
                      setup.instruction_set, setup.precision == "fp16" ? ", fp16" : "");
 }
 

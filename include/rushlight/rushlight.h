@@ -520,6 +520,16 @@ typedef struct rush_check rush_check;
 RUSH_API rush_status rush_check_model(const rush_model* model, const rush_model* reference,
                                       const rush_value* inputs, double tolerance,
                                       rush_check** check);
+/* The same check in halves, for a model on another machine with the same release. There, a record
+ * is made of about 64 MB of its values, in new sessions that cancelling this one ends. Here, `read`
+ * is asked for each, and hands over a reference. A record's form is private. */
+RUSH_API rush_status rush_check_record(rush_session* session, const rush_value* inputs,
+                                       size_t piece, uint64_t skip, rush_value** record);
+typedef rush_status (*rush_read_record)(void* context, size_t piece, uint64_t skip,
+                                        rush_value** record);
+RUSH_API rush_status rush_check_records(rush_read_record read, void* context,
+                                        const rush_model* reference, const rush_value* inputs,
+                                        double tolerance, rush_check** check);
 /* Compares two values in the same way, item by item; their types of number may differ. It gives one
  * finding, an agreement or a difference, with no names. */
 RUSH_API rush_status rush_check_value(const rush_value* value, const rush_value* expected,

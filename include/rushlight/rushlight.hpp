@@ -641,6 +641,33 @@ class Check {
     return Check(detail::receive<rush_check*>(rush_check_model, model.get(), reference.get(),
                                               inputs.get(), tolerance));
   }
+  // The same for a model elsewhere; see rush_check_records. What `read` throws reaches the caller.
+  using ReadRecord = std::function<Value(size_t piece, uint64_t skip)>;
+  static Check records(const ReadRecord& read, const Model& reference, const Value& inputs,
+                       double tolerance = 0) {
+    struct Reader {
+      const ReadRecord* read;
+      std::exception_ptr failure;
+    } reader{&read, nullptr};
+    const auto call = [](void* context, size_t piece, uint64_t skip, rush_value** record) {
+      auto& self = *static_cast<Reader*>(context);
+      try {
+        *record = (*self.read)(piece, skip).release();
+        return RUSH_OK;
+      } catch (...) {
+        self.failure = std::current_exception();
+        return RUSH_CANCELLED;
+      }
+    };
+    rush_check* handle = nullptr;
+    const rush_status status =
+        rush_check_records(call, &reader, reference.get(), inputs.get(), tolerance, &handle);
+    if (reader.failure) {
+      std::rethrow_exception(reader.failure);
+    }
+    check(status);
+    return Check(handle);
+  }
   static Check values(const Value& value, const Value& expected, double tolerance = 0) {
     return Check(
         detail::receive<rush_check*>(rush_check_value, value.get(), expected.get(), tolerance));

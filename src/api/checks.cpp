@@ -1,4 +1,4 @@
-#include "api/model_handle.h"
+#include "api/session_handle.h"
 #include "tools/check.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
@@ -10,19 +10,57 @@ struct rush_check {
 using namespace rush;       // NOLINT(google-build-using-namespace)
 using namespace rush::api;  // NOLINT(google-build-using-namespace)
 
+namespace {
+
+const Dict& inputs_by_name(const rush_value* inputs) {
+  const auto* feeds = require(inputs, "inputs")->value->as<Dict>();
+  if (feeds == nullptr) {
+    fail(ErrorKind::kBadInput, "the inputs are {}. Put them in a dict, by name.",
+         inputs->value->kind_name());
+  }
+  return *feeds;
+}
+
+}  // namespace
+
 rush_status rush_check_model(const rush_model* model, const rush_model* reference,
                              const rush_value* inputs, double tolerance, rush_check** check) {
   return guarded([&] {
     require(check, "check");
     require(reference, "reference");
-    const auto* feeds = require(inputs, "inputs")->value->as<Dict>();
-    if (feeds == nullptr) {
-      fail(ErrorKind::kBadInput, "the inputs are {}. Put them in a dict, by name.",
-           inputs->value->kind_name());
-    }
+    const Dict& feeds = inputs_by_name(inputs);
     at_place(require(model, "model")->model->name(), [&] {
       *check = new rush_check{
-          tools::check_model(model->model, reference->model, *feeds, {.tolerance = tolerance})};
+          tools::check_model(model->model, reference->model, feeds, {.tolerance = tolerance})};
+    });
+  });
+}
+
+rush_status rush_check_record(rush_session* session, const rush_value* inputs, size_t piece,
+                              uint64_t skip, rush_value** record) {
+  return with_session(session, [&](Session& s) {
+    require(record, "record");
+    *record = new_handle(tools::record_values(s.shared_model(), inputs_by_name(inputs),
+                                              {piece, skip}, s.interruption()));
+  });
+}
+
+rush_status rush_check_records(rush_read_record read, void* context, const rush_model* reference,
+                               const rush_value* inputs, double tolerance, rush_check** check) {
+  return guarded([&] {
+    require(check, "check");
+    require(read, "read");
+    const auto read_part = [&](tools::RecordPart part) {
+      rush_value* record = nullptr;
+      if (read(context, part.piece, part.skip, &record) != RUSH_OK)
+        fail(ErrorKind::kCancelled, "the callback gave no record, so the check is given up.");
+      ValuePtr value = require(record, "record")->value;
+      rush_value_release(record);
+      return value;
+    };
+    at_place(require(reference, "reference")->model->name(), [&] {
+      *check = new rush_check{
+          tools::check_records(read_part, reference->model, inputs_by_name(inputs), tolerance)};
     });
   });
 }

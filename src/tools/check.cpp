@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "script/model.h"
+#include "tools/testimony.h"
 #include "tools/trace_nan.h"
 #include "tools/trial.h"
 
@@ -28,44 +29,29 @@ bool is_among(const Origin* origin, const Names& names) {
   return origin != nullptr && std::ranges::find(names, origin->operation) != names.end();
 }
 
-// A copy with memory of its own, whose size is added to `bytes`.
-ValuePtr copy_of(const Value& value, size_t& bytes) {
-  constexpr size_t kOverhead = 512;
-  bytes += kOverhead;
-  if (const auto* tensor = value.as<Tensor>()) {
-    bytes += tensor->bytes();
-    return make_value(tensor->clone());
-  }
-  const auto* list = value.as<List>();
-  if (list == nullptr) return make_value(std::monostate{});
-  List copy;
-  for (const ValuePtr& item : list->items) copy.items.push_back(copy_of(*item, bytes));
-  return make_value(std::move(copy));
+[[noreturn]] void fail_for_other_outputs() {
+  fail(ErrorKind::kBadInput, "the reference has other outputs. Load both from one file.");
 }
 
 // Takes the model's values in the order in which it makes them, as many at a time as fit in
 // memory, and has the reference make the same ones.
 class Checker {
  public:
-  Checker(const Trial& model, const Trial& reference, const CheckOptions& options)
-      : model_(model),
-        reference_(reference),
-        options_(options),
-        standings_(reference.graph().values.size()) {}
+  // Tells of the values from the `skip`-th on.
+  using Witness = std::function<Testimony(uint64_t skip)>;
 
-  Check run() {
-    note_input_errors();
-    bool finished = false;
-    while (!finished && !difference_) {
-      std::vector<Sample> samples;
-      finished = take_samples(samples);
-      compare_with_reference(samples);
-      for (const auto& [where, copy, comparison] : samples) {
-        if (comparison && !difference_) judge(where, where.value, *comparison);
-      }
+  Checker(const Trial& reference, double tolerance)
+      : reference_(reference), tolerance_(tolerance), standings_(reference.graph().values.size()) {}
+
+  Check run(Testimony told, const Witness& witness) {
+    note_input_errors(told.inputs);
+    for (uint64_t taken = 0;; told = witness(taken)) {
+      compare_with_reference(told.samples);
+      if (told.is_last || difference_) break;
+      taken += std::exchange(told.samples, {}).size();
     }
-    if (!difference_) compare_outputs();
-    Check check{options_.tolerance, compared_, flipped_};
+    if (!difference_) compare_outputs(told.outputs);
+    Check check{tolerance_, compared_, flipped_};
     for (const auto& finding : {difference_ ? difference_ : nearest_, flip_}) {
       if (finding) check.findings.push_back(*finding);
     }
@@ -73,11 +59,7 @@ class Checker {
   }
 
  private:
-  struct Sample {
-    Occurrence where;
-    ValuePtr copy;
-    std::optional<Comparison> comparison;
-  };
+  using Sample = Testimony::Sample;
   // Of one of the reference's values, so far.
   struct Standing {
     bool compared = false;
@@ -86,68 +68,57 @@ class Checker {
   };
 
   // A later piece of a PyTorch model begins with the rounding of the earlier ones.
-  void note_input_errors() {
+  void note_input_errors(const std::map<std::string, ValuePtr>& inputs) {
     const Graph& graph = reference_.graph();
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
-      const auto ours = model_.inputs().find(graph.inputs[i].name);
+      const auto ours = inputs.find(graph.inputs[i].name);
       const auto theirs = reference_.inputs().find(graph.inputs[i].name);
-      if (ours == model_.inputs().end() || theirs == reference_.inputs().end()) continue;
+      if (ours == inputs.end() || theirs == reference_.inputs().end()) continue;
       standings_[graph.arguments[i]].error = compare(*ours->second, *theirs->second, 0).error;
     }
   }
 
-  // False if more are to come.
-  bool take_samples(std::vector<Sample>& samples) {
-    size_t bytes = 0;
-    uint64_t seen = 0;
-    const bool finished = model_.watch([&](Occurrence where, const Value& value) {
-      if (seen++ >= taken_) samples.push_back({where, copy_of(value, bytes)});
-      return samples.empty() || bytes < options_.spare_bytes;
-    });
-    taken_ = seen;
-    return finished;
-  }
-
-  void compare_with_reference(std::vector<Sample>& samples) const {
-    std::map<Occurrence, Sample*> awaited;
-    for (Sample& sample : samples) awaited.emplace(sample.where, &sample);
+  void compare_with_reference(const std::vector<Sample>& samples) {
+    std::map<Occurrence, size_t> awaited;
+    for (size_t i = 0; i < samples.size(); ++i) awaited.emplace(samples[i].where, i);
     if (awaited.empty()) return;
+    std::map<size_t, Comparison> comparisons;
     reference_.watch([&](Occurrence where, const Value& expected) {
       const auto found = awaited.extract(where);
       // Passes give ids of their own to the values that they add.
-      if (found &&
-          model_.graph().values[where.value].name == reference_.graph().values[where.value].name) {
-        found.mapped()->comparison = compare(*found.mapped()->copy, expected, options_.tolerance);
-      }
+      if (found && samples[found.mapped()].name == reference_.graph().values[where.value].name)
+        comparisons[found.mapped()] = compare(*samples[found.mapped()].copy, expected, tolerance_);
       return !awaited.empty();
     });
-  }
-
-  // As a caller gets them, from runs that nobody watches.
-  void compare_outputs() {
-    const std::vector<ValuePtr> actual = model_.outputs();
-    const std::vector<ValuePtr> expected = reference_.outputs();
-    for (size_t i = 0; i < actual.size() && !difference_; ++i) {
-      const ValueId theirs = reference_.graph().body.results[i];
-      const Comparison comparison = compare(*actual[i], *expected[i], options_.tolerance);
-      const Standing& standing = standings_[theirs];
-      if (standing.flipped || (standing.compared && comparison.agrees())) continue;
-      judge({model_.graph().body.results[i], 0}, theirs, comparison);
+    for (const auto& [index, comparison] : comparisons) {
+      if (!difference_) judge(samples[index], samples[index].where.value, comparison);
     }
   }
 
-  void judge(Occurrence where, ValueId theirs, const Comparison& comparison) {
+  void compare_outputs(const std::vector<Sample>& actual) {
+    const std::vector<ValuePtr> expected = reference_.outputs();
+    if (actual.size() != expected.size()) fail_for_other_outputs();
+    for (size_t i = 0; i < actual.size() && !difference_; ++i) {
+      const ValueId theirs = reference_.graph().body.results[i];
+      const Comparison comparison = compare(*actual[i].copy, *expected[i], tolerance_);
+      const Standing& standing = standings_[theirs];
+      if (standing.flipped || (standing.compared && comparison.agrees())) continue;
+      judge(actual[i], theirs, comparison);
+    }
+  }
+
+  void judge(const Sample& sample, ValueId theirs, const Comparison& comparison) {
     ++compared_;
     Standing& standing = standings_[theirs];
     if (comparison.agrees()) {
       if (comparison.strain > (nearest_ ? nearest_->strain : 0))
-        nearest_ = model_.finding(Kind::kAgreement, where, comparison);
+        nearest_ = sample.finding(Kind::kAgreement, comparison);
     } else if (follows_flip(theirs) || is_flip(theirs, comparison)) {
-      if (!flip_) flip_ = model_.finding(Kind::kFlip, where, comparison);
+      if (!flip_) flip_ = sample.finding(Kind::kFlip, comparison);
       standing.flipped = true;
       ++flipped_;
     } else {
-      difference_ = model_.finding(Kind::kDifference, where, comparison);
+      difference_ = sample.finding(Kind::kDifference, comparison);
     }
     standing.compared = true;
     standing.error = std::max(standing.error, comparison.error);
@@ -186,11 +157,9 @@ class Checker {
            comparison.error <= 2 * inherited;
   }
 
-  const Trial& model_;
   const Trial& reference_;
-  CheckOptions options_;
+  double tolerance_;
   std::vector<Standing> standings_;
-  uint64_t taken_ = 0;
   uint64_t compared_ = 0;
   uint64_t flipped_ = 0;
   std::optional<Finding> nearest_;
@@ -221,10 +190,17 @@ bool have_same_names(const std::vector<Port>& a, const std::vector<Port>& b) {
   return std::ranges::equal(a, b, {}, &Port::name, &Port::name);
 }
 
-Check check_graph(const Trial& ours, const Trial& theirs, CheckOptions options) {
-  if (options.tolerance == 0)
-    options.tolerance = tolerance_for(theirs.graph(), ours.half_precision());
-  Check check = Checker(ours, theirs, options).run();
+Check compare_testimony(Testimony first, const Checker::Witness& witness, const Trial& reference,
+                        double tolerance) {
+  if (tolerance == 0) tolerance = tolerance_for(reference.graph(), first.half_precision);
+  return Checker(reference, tolerance).run(std::move(first), witness);
+}
+
+Check check_graph(const Trial& ours, const Trial& theirs, const CheckOptions& options) {
+  const auto witness = [&](uint64_t skip) {
+    return Testimony::of(ours, skip, options.spare_bytes);
+  };
+  Check check = compare_testimony(witness(0), witness, theirs, options.tolerance);
   if (const std::optional<Finding> nan = trace_nan(ours)) {
     // The reference shows each of the nodes that the model fuses.
     const std::optional<Finding> finer = trace_nan(theirs);
@@ -280,6 +256,23 @@ bool are_alike(const script::PieceRun& a, const script::PieceRun& b) {
          std::ranges::equal(a.inputs.items, b.inputs.items, {}, type_of, type_of);
 }
 
+// All that the program read agreed, yet it went another way.
+Check parting_at(size_t piece) {
+  Finding parting{{.mismatch = "the two runs take different paths from here on"}, Kind::kFlip};
+  parting.value = fmt::format("piece {}", piece);
+  parting.origin.operation = "a branch of the program";
+  return {.flipped = 1, .findings = {parting}};
+}
+
+// An ONNX model is one piece.
+std::vector<script::PieceRun> pieces_of(const std::shared_ptr<const Runnable>& model,
+                                        const Dict& inputs, Interruption& interruption) {
+  if (auto graph = std::dynamic_pointer_cast<const Model>(model))
+    return {{std::move(graph), inputs}};
+  return script::list_pieces(dynamic_cast<const script::ScriptModel&>(*model), inputs,
+                             interruption);
+}
+
 Check check_script(const script::ScriptModel& model, const script::ScriptModel& reference,
                    const Dict& inputs, const CheckOptions& options) {
   Interruption never;
@@ -292,11 +285,7 @@ Check check_script(const script::ScriptModel& model, const script::ScriptModel& 
                             Trial(theirs[i].model, theirs[i].inputs), options));
       continue;
     }
-    // All that the program read agreed, yet it went another way.
-    Finding parting{{.mismatch = "the two runs take different paths from here on"}, Kind::kFlip};
-    parting.value = fmt::format("piece {}", i);
-    parting.origin.operation = "a branch of the program";
-    tally.add({.flipped = 1, .findings = {parting}});
+    tally.add(parting_at(i));
   }
   return tally.whole();
 }
@@ -317,7 +306,45 @@ Check check_model(const std::shared_ptr<const Runnable>& model,
     if (program != nullptr && plain_program != nullptr)
       return check_script(*program, *plain_program, inputs, options);
   }
-  fail(ErrorKind::kBadInput, "the reference has other outputs. Load both from one file.");
+  fail_for_other_outputs();
+}
+
+ValuePtr record_values(const std::shared_ptr<const Runnable>& model, const Dict& inputs,
+                       RecordPart part, Interruption& interruption) {
+  constexpr size_t kRecordBytes = size_t{64} << 20;
+  const Interruption::Scope scope(interruption);
+  const std::vector<script::PieceRun> pieces = pieces_of(model, inputs, interruption);
+  if (part.piece >= pieces.size()) return make_value(std::monostate());
+  const Trial trial(pieces[part.piece].model, pieces[part.piece].inputs, &interruption);
+  return Testimony::of(trial, part.skip, kRecordBytes).to_value();
+}
+
+Check check_records(const std::function<ValuePtr(RecordPart)>& read,
+                    const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
+                    double tolerance) {
+  check_tolerance(tolerance);
+  Interruption never;
+  const std::vector<script::PieceRun> pieces = pieces_of(reference, inputs, never);
+  Tally tally;
+  for (size_t i = 0; !tally.is_settled(); ++i) {
+    std::optional<Testimony> first = Testimony::from_value(*read({i, 0}));
+    if (!first && i == pieces.size()) break;
+    if (!first || i == pieces.size() || first->inputs.size() != pieces[i].inputs.keys.size()) {
+      tally.add(parting_at(i));
+      break;
+    }
+    const Trial theirs(pieces[i].model, pieces[i].inputs);
+    Check check = compare_testimony(
+        *std::move(first),
+        [&](uint64_t skip) {
+          return Testimony::from_value(*read({i, skip})).value_or(Testimony{.is_last = true});
+        },
+        theirs, tolerance);
+    // One that only the other machine makes is a difference.
+    if (const std::optional<Finding> nan = trace_nan(theirs)) check.findings.push_back(*nan);
+    tally.add(check);
+  }
+  return tally.whole();
 }
 
 Check check_value(const Value& actual, const Value& expected, double tolerance) {

@@ -3,10 +3,12 @@
 // Finds where a model first departs from a reference, and where its NaN comes from.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "base/interruption.h"
 #include "runtime/model.h"
 #include "tools/compare.h"
 
@@ -40,6 +42,18 @@ struct CheckOptions {
 Check check_model(const std::shared_ptr<const Runnable>& model,
                   const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
                   const CheckOptions& options);
+
+// One graph of a run, from its `skip`-th value on.
+struct RecordPart {
+  size_t piece;
+  uint64_t skip;
+};
+// These two do the same in halves, for a model that runs on another machine.
+ValuePtr record_values(const std::shared_ptr<const Runnable>& model, const Dict& inputs,
+                       RecordPart part, Interruption& interruption);
+Check check_records(const std::function<ValuePtr(RecordPart)>& read,
+                    const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
+                    double tolerance);
 
 // Gives one finding: an agreement or a difference.
 Check check_value(const Value& actual, const Value& expected, double tolerance);

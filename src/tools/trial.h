@@ -29,7 +29,9 @@ class Trial {
   // The value is lent for the call. Returning false ends the run.
   using Watcher = std::function<bool(Occurrence, const Value&)>;
 
-  Trial(std::shared_ptr<const Model> model, const Dict& inputs);
+  // The interruption, if there is one, ends its runs.
+  Trial(std::shared_ptr<const Model> model, const Dict& inputs,
+        Interruption* interruption = nullptr);
 
   const Graph& graph() const { return model_->graph(); }
   bool half_precision() const { return model_->cpu().half_precision; }
@@ -47,6 +49,7 @@ class Trial {
 
   std::shared_ptr<const Model> model_;
   Lineage lineage_;
+  Interruption* interruption_;
   std::map<std::string, ValuePtr> inputs_;
 };
 

@@ -1,6 +1,7 @@
 """Points the tests at a CMake build folder: RUSH_BUILD_DIR, or else the one that `make` uses."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -33,3 +34,27 @@ def rushlight_command():
     if not command.is_file():
         pytest.fail(f"{command} is not built: run `make test`, or set RUSH_BUILD_DIR.")
     return command
+
+
+@pytest.fixture
+def start_agent(tmp_path_factory):
+    """Starts `program agent` in an empty folder, and returns the flags that reach it."""
+    agents = []
+
+    def start(program, *flags):
+        agent = subprocess.Popen(
+            [*program, "agent", "--listen", "127.0.0.1:0", *flags],
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=tmp_path_factory.mktemp("device"),
+        )
+        agents.append(agent)
+        _, _, address, *_, token = agent.stdout.readline().split()
+        return ["--remote", address, "--token", token]
+
+    yield start
+    for agent in agents:
+        with agent:
+            was_running = agent.poll() is None
+            agent.terminate()
+        assert was_running
