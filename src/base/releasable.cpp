@@ -93,6 +93,7 @@ void release(const Tensor& claimed, std::function<void()> rebuild) {
     if (part.bytes.data() != claimed.data()) continue;
     part.rebuild = std::move(rebuild);
     part.released = discard_pages(claimed.data(), part.bytes.size());
+    return;
   }
 }
 

@@ -24,7 +24,7 @@ class Draft {
   // It goes on referring to the source's bytes.
   explicit Draft(const Source& source);
   Draft(const Draft& other);
-  Draft(Draft&&) = default;
+  Draft(Draft&&) noexcept = default;
   Draft& operator=(const Draft&) = delete;
   Draft& operator=(Draft&&) = delete;
   ~Draft() = default;
