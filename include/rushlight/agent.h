@@ -24,7 +24,7 @@ typedef struct rush_agent_options {
   const char* address;
   /* Of one request, such as a model with its weights. 0 takes 1 GB. */
   uint64_t most_bytes;
-  /* For one request's work, and for a client's silence. 0 takes 600. */
+  /* For one request's work but a load, and for a client's silence. 0 takes 600. */
   double most_seconds;
 } rush_agent_options;
 

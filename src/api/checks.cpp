@@ -30,8 +30,9 @@ rush_status rush_check_model(const rush_model* model, const rush_model* referenc
     require(reference, "reference");
     const Dict& feeds = inputs_by_name(inputs);
     at_place(require(model, "model")->model->name(), [&] {
-      *check = new rush_check{
-          tools::check_model(model->model, reference->model, feeds, {.tolerance = tolerance})};
+      *check =
+          new rush_check{tools::check_model(model->model, reference->model, feeds,
+                                            {.tolerance = tolerance, .tuning = model->tuning})};
     });
   });
 }
@@ -41,7 +42,7 @@ rush_status rush_check_record(rush_session* session, const rush_value* inputs, s
   return with_session(session, [&](Session& s) {
     require(record, "record");
     *record = new_handle(tools::record_values(s.shared_model(), inputs_by_name(inputs),
-                                              {piece, skip}, s.interruption()));
+                                              {piece, skip}, s.interruption(), session->tuning));
   });
 }
 

@@ -12,10 +12,13 @@
 // NOLINTBEGIN(readability-identifier-naming): the C ABI names it.
 struct rush_session {
   explicit rush_session(const rush_model& model)
-      : session(model.model, {.tuning = model.tuning}), sample(model.sample) {}
+      : session(model.model, {.tuning = model.tuning}),
+        sample(model.sample),
+        tuning(model.tuning) {}
 
   rush::Session session;
   rush::Digest sample;
+  std::shared_ptr<const rush::Tuning> tuning;
   // The steps' shapes as text, made when first asked for.
   mutable std::vector<std::string> shape_texts;
 

@@ -112,7 +112,6 @@ void Session::bind_as(const Session& other) {
 
 void Session::prepare() {
   const Interruption::Scope scope(bench_.interruption);
-  bench_.interruption.begin_run(now_ns());
   try {
     run_bound({});
   } catch (...) {

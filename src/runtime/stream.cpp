@@ -26,19 +26,6 @@ void for_each_input(const Session& session, const ValuePtr& inputs, const Visit&
   }
 }
 
-// After a run that succeeded, an input that is fed back is no longer the frame's.
-void unbind_frame(Session& session, const ValuePtr& inputs, size_t bound, bool has_run) {
-  if (bound == 0) return;
-  const std::vector<Port>& ports = session.model().inputs();
-  const auto* dict = inputs->as<Dict>();
-  for (size_t i = 0; i < bound; ++i) {
-    const std::string& name = dict != nullptr ? *dict->keys[i]->as<std::string>() : ports[0].name;
-    const auto index =
-        static_cast<size_t>(std::ranges::find(ports, name, &Port::name) - ports.begin());
-    if (!has_run || !session.is_fed_back(index)) session.bind_input(name, nullptr);
-  }
-}
-
 }  // namespace
 
 Stream::Stream(Session& session, Callbacks callbacks)
@@ -102,19 +89,23 @@ void Stream::State::serve() {
 
 std::exception_ptr Stream::State::run(const ValuePtr& inputs) {
   std::exception_ptr failure;
-  size_t bound = 0;
+  standing = session.inputs();
   try {
     at_place(session.model().name(), [&] {
       for_each_input(session, inputs, [&](const std::string& name, const ValuePtr& value) {
         session.bind_input(name, value);
-        ++bound;
       });
       session.run();
     });
   } catch (...) {
     failure = std::current_exception();
   }
-  unbind_frame(session, inputs, bound, /*has_run=*/!failure);
+  // After a run that succeeded, an input that is fed back is no longer the frame's.
+  for (size_t i = 0; i < standing.size(); ++i) {
+    if (session.inputs()[i] != standing[i] && (failure || !session.is_fed_back(i)))
+      session.bind_input(session.model().inputs()[i].name, standing[i]);
+  }
+  standing.clear();
   return failure;
 }
 

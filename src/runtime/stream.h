@@ -53,6 +53,7 @@ class Stream {
 
     Session& session;
     Callbacks callbacks;
+    std::vector<ValuePtr> standing;  // the session's own bindings, during a frame's run
     std::mutex mutex;
     std::condition_variable has_frame;
     std::condition_variable has_handed_back;

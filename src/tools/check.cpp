@@ -256,6 +256,21 @@ bool are_alike(const script::PieceRun& a, const script::PieceRun& b) {
          std::ranges::equal(a.inputs.items, b.inputs.items, {}, type_of, type_of);
 }
 
+// As are_alike, as far as a testimony tells.
+bool is_of(const Testimony& told, const script::PieceRun& piece) {
+  const Dict& inputs = piece.inputs;
+  for (size_t i = 0; i < inputs.keys.size(); ++i) {
+    const auto* name = inputs.keys[i]->as<std::string>();
+    const auto found = name != nullptr ? told.inputs.find(*name) : told.inputs.end();
+    if (found == told.inputs.end()) return false;
+    const auto* theirs = found->second->as<Tensor>();
+    const auto* ours = inputs.items[i]->as<Tensor>();
+    if (ours != nullptr && (theirs == nullptr || theirs->type() != ours->type())) return false;
+  }
+  return told.inputs.size() == inputs.keys.size() &&
+         (!told.is_last || told.outputs.size() == piece.model->outputs().size());
+}
+
 // All that the program read agreed, yet it went another way.
 Check parting_at(size_t piece) {
   Finding parting{{.mismatch = "the two runs take different paths from here on"}, Kind::kFlip};
@@ -281,7 +296,7 @@ Check check_script(const script::ScriptModel& model, const script::ScriptModel& 
   Tally tally;
   for (size_t i = 0; i < std::max(ours.size(), theirs.size()) && !tally.is_settled(); ++i) {
     if (i < std::min(ours.size(), theirs.size()) && are_alike(ours[i], theirs[i])) {
-      tally.add(check_graph(Trial(ours[i].model, ours[i].inputs),
+      tally.add(check_graph(Trial(ours[i].model, ours[i].inputs, {options.tuning}),
                             Trial(theirs[i].model, theirs[i].inputs), options));
       continue;
     }
@@ -300,7 +315,8 @@ Check check_model(const std::shared_ptr<const Runnable>& model,
     const auto graph = std::dynamic_pointer_cast<const Model>(model);
     const auto plain_graph = std::dynamic_pointer_cast<const Model>(reference);
     if (graph && plain_graph)
-      return check_graph(Trial(graph, inputs), Trial(plain_graph, inputs), options);
+      return check_graph(Trial(graph, inputs, {options.tuning}), Trial(plain_graph, inputs),
+                         options);
     const auto* program = dynamic_cast<const script::ScriptModel*>(model.get());
     const auto* plain_program = dynamic_cast<const script::ScriptModel*>(reference.get());
     if (program != nullptr && plain_program != nullptr)
@@ -310,12 +326,13 @@ Check check_model(const std::shared_ptr<const Runnable>& model,
 }
 
 ValuePtr record_values(const std::shared_ptr<const Runnable>& model, const Dict& inputs,
-                       RecordPart part, Interruption& interruption) {
+                       RecordPart part, Interruption& interruption,
+                       const std::shared_ptr<const Tuning>& tuning) {
   constexpr size_t kRecordBytes = size_t{64} << 20;
   const Interruption::Scope scope(interruption);
   const std::vector<script::PieceRun> pieces = pieces_of(model, inputs, interruption);
   if (part.piece >= pieces.size()) return make_value(std::monostate());
-  const Trial trial(pieces[part.piece].model, pieces[part.piece].inputs, &interruption);
+  const Trial trial(pieces[part.piece].model, pieces[part.piece].inputs, {tuning, &interruption});
   return Testimony::of(trial, part.skip, kRecordBytes).to_value();
 }
 
@@ -329,7 +346,7 @@ Check check_records(const std::function<ValuePtr(RecordPart)>& read,
   for (size_t i = 0; !tally.is_settled(); ++i) {
     std::optional<Testimony> first = Testimony::from_value(*read({i, 0}));
     if (!first && i == pieces.size()) break;
-    if (!first || i == pieces.size() || first->inputs.size() != pieces[i].inputs.keys.size()) {
+    if (!first || i == pieces.size() || !is_of(*first, pieces[i])) {
       tally.add(parting_at(i));
       break;
     }

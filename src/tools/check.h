@@ -10,6 +10,7 @@
 
 #include "base/interruption.h"
 #include "runtime/model.h"
+#include "runtime/tuning.h"
 #include "tools/compare.h"
 
 namespace rush::tools {
@@ -35,6 +36,7 @@ struct CheckOptions {
   double tolerance = 0;  // 0 goes by the model's least precise type
   // For copies of values. Past it, both models run again for the values that did not fit.
   size_t spare_bytes = size_t{256} << 20;
+  std::shared_ptr<const Tuning> tuning = nullptr;  // the model's
 };
 
 // The two must come from one file, with the same outputs and seed. `inputs` go by name. A PyTorch
@@ -50,7 +52,8 @@ struct RecordPart {
 };
 // These two do the same in halves, for a model that runs on another machine.
 ValuePtr record_values(const std::shared_ptr<const Runnable>& model, const Dict& inputs,
-                       RecordPart part, Interruption& interruption);
+                       RecordPart part, Interruption& interruption,
+                       const std::shared_ptr<const Tuning>& tuning);
 Check check_records(const std::function<ValuePtr(RecordPart)>& read,
                     const std::shared_ptr<const Runnable>& reference, const Dict& inputs,
                     double tolerance);

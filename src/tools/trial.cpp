@@ -9,8 +9,8 @@ struct SeenEnough : std::exception {};
 
 }  // namespace
 
-Trial::Trial(std::shared_ptr<const Model> model, const Dict& inputs, Interruption* interruption)
-    : model_(std::move(model)), lineage_(graph()), interruption_(interruption) {
+Trial::Trial(std::shared_ptr<const Model> model, const Dict& inputs, Session::Setup setup)
+    : model_(std::move(model)), lineage_(graph()), setup_(std::move(setup)) {
   for (size_t i = 0; i < inputs.keys.size(); ++i) {
     const auto* name = inputs.keys[i]->as<std::string>();
     if (name == nullptr) {
@@ -41,7 +41,7 @@ Finding Trial::finding(Finding::Kind kind, Occurrence where, Comparison comparis
 }
 
 std::vector<ValuePtr> Trial::run(const Observer& observer) const {
-  Session session(model_, {.interruption = interruption_});
+  Session session(model_, setup_);
   for (const auto& [name, value] : inputs_) session.bind_input(name, value);
   session.set_observer(observer);
   session.run();

@@ -29,9 +29,7 @@ class Trial {
   // The value is lent for the call. Returning false ends the run.
   using Watcher = std::function<bool(Occurrence, const Value&)>;
 
-  // The interruption, if there is one, ends its runs.
-  Trial(std::shared_ptr<const Model> model, const Dict& inputs,
-        Interruption* interruption = nullptr);
+  Trial(std::shared_ptr<const Model> model, const Dict& inputs, Session::Setup setup = {});
 
   const Graph& graph() const { return model_->graph(); }
   bool half_precision() const { return model_->cpu().half_precision; }
@@ -49,7 +47,7 @@ class Trial {
 
   std::shared_ptr<const Model> model_;
   Lineage lineage_;
-  Interruption* interruption_;
+  Session::Setup setup_;
   std::map<std::string, ValuePtr> inputs_;
 };
 

@@ -107,6 +107,21 @@ TEST_F(Streams, AStreamHasItsSessionToItselfAndKeepsItAlive) {
   EXPECT_EQ(frame.results, 1);
 }
 
+TEST_F(Streams, AFramesInputStandsInForTheSessionsOwnForThatRunAlone) {
+  bind_picture();
+  Frame frame;
+  std::vector<int64_t> widths;
+  const Stream stream(session_, {[&](void*) {
+                        const Value output = session_.output(0);
+                        widths.push_back(output.shape()[3]);
+                      }});
+  for (const Value& inputs : {frame.input(), Value::dict({})}) {
+    stream.submit(inputs);
+    stream.flush();
+  }
+  EXPECT_THAT(widths, testing::ElementsAre(12, 24));
+}
+
 TEST_F(Streams, ARunEndsAtItsDeadlineAndTheNextIsUnharmed) {
   bind_picture();
   session_.set_deadline(1e-6);

@@ -15,6 +15,8 @@ OnResult = Callable[[Any, list[Any]], object]
 OnError = Callable[[Any, Error], object]
 OnRelease = Callable[[Any, bool], object]
 
+_CANCEL_INTERVAL = 0.005
+
 
 class _Listening(threading.local):
     """Whether this thread is within a callback, and so must not wait for one."""
@@ -89,6 +91,7 @@ class Stream:
     ) -> None:
         self._callbacks = _Callbacks(results, on_result, on_error, on_release)
         self._stream = _core.Stream(session, self._callbacks)
+        self._session = session
         self._numbers = itertools.count()
         self._users = 0
         self._idle = threading.Condition()
@@ -102,6 +105,9 @@ class Stream:
             number = next(self._numbers)
             self._callbacks.frames[number] = frame
             self._stream.submit(inputs, number)
+        # Ctrl-C may have struck while a dropped frame was released on this thread.
+        if not isinstance(self._callbacks.unreported, Exception):
+            self._raise_unreported()
 
     def flush(self) -> None:
         """Waits until every frame submitted so far is released."""
@@ -126,7 +132,8 @@ class Stream:
     def _end(self) -> None:
         with self._idle:
             self._callbacks.is_closing = True
-            self._idle.wait_for(lambda: self._users == 0)
+            while not self._idle.wait_for(lambda: self._users == 0, _CANCEL_INTERVAL):
+                self._session.cancel()  # A flush is waiting for the run.
         self._stream.close()
 
     @contextlib.contextmanager

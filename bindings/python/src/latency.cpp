@@ -33,7 +33,7 @@ Value tune_session(Session& session, const Conditions& conditions, double budget
   return tune(session, conditions, options);
 }
 
-// Frames go by number. The listener's methods raise nothing.
+// Frames go by number.
 class NumberedStream {
  public:
   NumberedStream(Session& session, nb::object listener)
@@ -70,7 +70,13 @@ class NumberedStream {
   template <class... Details>
   void tell(const char* method, void* frame, const Details&... details) {
     const nb::gil_scoped_acquire gil;
-    listener_.attr(method)(reinterpret_cast<uintptr_t>(frame), details...);
+    try {
+      listener_.attr(method)(reinterpret_cast<uintptr_t>(frame), details...);
+    } catch (nb::python_error& error) {
+      // A signal's handler may raise anywhere, and nothing may unwind through the engine.
+      error.matches(PyExc_KeyboardInterrupt) ? PyErr_SetInterrupt()
+                                             : error.discard_as_unraisable(method);
+    }
   }
 
   nb::object listener_;

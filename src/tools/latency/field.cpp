@@ -76,7 +76,7 @@ void Field::stage(const Conditions& conditions, const std::function<void(Field&)
 
 double Field::time(const Workload& workload, Session& session) {
   if (!ballast_.empty()) empty_caches();
-  if (period_ > 0) await_frame();
+  if (period_ > 0) await_frame(session.interruption());
   const int64_t start = now_ns();
   workload.perform(session);
   return in_milliseconds(now_ns() - start);
@@ -89,9 +89,13 @@ void Field::empty_caches() {
 }
 
 // As with a camera, a run that overruns is followed at once, and no frames pile up.
-void Field::await_frame() {
+void Field::await_frame(const Interruption& interruption) {
+  constexpr int64_t kLongestSleep = 100 * kMillisecond;
   next_frame_ = std::max(next_frame_ + period_, now_ns());
-  std::this_thread::sleep_until(time_point_of(next_frame_));
+  while (now_ns() < next_frame_) {
+    interruption.check();
+    std::this_thread::sleep_until(time_point_of(std::min(next_frame_, now_ns() + kLongestSleep)));
+  }
 }
 
 std::optional<int64_t> Field::processor_time() const {

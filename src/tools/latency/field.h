@@ -62,7 +62,7 @@ class Field {
 
   explicit Field(const Conditions& conditions);
   void empty_caches();
-  void await_frame();
+  void await_frame(const Interruption& interruption);
 
   int64_t period_;
   int64_t next_frame_ = 0;

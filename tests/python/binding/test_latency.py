@@ -227,3 +227,28 @@ def test_tuning_that_is_stopped_leaves_no_file(tmp_path):
             FEEDS, tmp_path / "t.json", progress=interrupt
         )
     assert not list(tmp_path.iterdir())
+
+
+def test_closing_ends_a_run_that_a_flush_is_waiting_for():
+    stream = endless_model().session().stream(print)
+    stream.submit(loop_feeds(True))
+    flusher = threading.Thread(target=stream.flush)
+    flusher.start()
+    time.sleep(0.05)
+    stream.close()
+    flusher.join()
+
+
+def test_a_frame_that_fails_leaves_the_state_as_it_was(model):
+    session = model.session()
+    session.feed_back("sum", "a")
+    a, b = pair()
+    products, errors = [], []
+    with session.stream(
+        lambda _, results: products.append(results[0]), on_error=lambda _, e: errors.append(e)
+    ) as stream:
+        for feeds in ({"a": a, "b": b}, {"a": 0 * a, "b": pair(5)[1]}, {"b": b}):
+            stream.submit(feeds)
+            stream.flush()
+    assert len(errors) == 1
+    np.testing.assert_array_equal(products[1], (a + b) * b)

@@ -1,5 +1,8 @@
 """Each command with --remote, against an agent on loopback."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
@@ -50,6 +53,25 @@ def test_check_names_the_first_node_that_differs(cli, models, remote):
     assert [(found["kind"], found["node"]) for found in report["findings"]] == [
         ("difference", "rounds")
     ]
+
+
+def test_check_compares_the_tuned_kernels(cli, models, remote):
+    weights = {"w": np.random.default_rng(0).standard_normal((64, 64, 3, 3), np.float32)}
+    x, y = ((name, np.float32, [1, 64, 48, 48]) for name in "xy")
+    model = models.build(
+        [helper.make_node("Conv", ["x", "w"], ["y"], pads=[1] * 4)], [x], [y], weights
+    )
+    cli("tune", model, "--budget", 0.01)
+    steps = cli.json("profile", model, "-n", 1, "--no-trace")["steps"]
+    (step,) = (step for step in steps if step["kernel"] == "winograd")
+    file = Path("m.tuning.json")
+    direct = step | {"algorithm": "direct", "tile": 100, "threads": 0}
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"steps": [direct]}))
+    for place in ([], remote):
+        usual, tuned = (
+            cli.json("check", model, *place, *flags) for flags in ([], ["--tuning", file])
+        )
+        assert usual["findings"] != tuned["findings"]
 
 
 @pytest.mark.parametrize("command", ["run", "check"])
