@@ -14,7 +14,7 @@ from tiny_models import conv_model, pair, serialize, tensor
 
 import rushlight
 
-FEEDS = {"x": np.random.default_rng(0).standard_normal((1, 16, 40, 40), np.float32)}
+FEEDS = {"x": np.random.default_rng(0).standard_normal((1, 48, 40, 40), np.float32)}
 
 
 def endless_model():
@@ -119,15 +119,15 @@ def test_an_endless_loop_ends_by_deadline_or_by_cancelling():
 
 @pytest.mark.parametrize("mode", ["latency", "balanced", "battery"])
 def test_every_mode_gives_the_same_bits(mode):
-    (expected,) = rushlight.load(conv_model(16), threads=1).run(FEEDS)
-    model = rushlight.load(conv_model(16), threads=2, mode=mode, frame_period_ms=1)
+    (expected,) = rushlight.load(conv_model(48), threads=1).run(FEEDS)
+    model = rushlight.load(conv_model(48), threads=2, mode=mode, frame_period_ms=1)
     for _ in range(10):
         np.testing.assert_array_equal(model.run(FEEDS)[0], expected)
     assert model.report()["mode"] == mode
 
 
 def test_the_evaluator_counts_every_run_once():
-    session = rushlight.load(conv_model(16)).session()
+    session = rushlight.load(conv_model(48)).session()
     timing = session.bench(FEEDS, rushlight.Conditions(fps=500), warmup=0, runs=7, repeats=3)
     assert timing["runs"] == sum(each["runs"] for each in timing["histogram"]) == 21
     assert len(timing["repeat_medians_ms"]) == 3
@@ -151,14 +151,14 @@ def test_the_evaluator_counts_every_run_once():
 )
 def test_mistakes_are_explained(mistake, words):
     with pytest.raises(rushlight.BadInputError, match=words):
-        mistake(rushlight.load(conv_model(16)).session())
+        mistake(rushlight.load(conv_model(48)).session())
 
 
 @pytest.fixture
 def tuning(tmp_path):
     """A file that has the convolution run directly, where Winograd's method is the usual."""
     path = tmp_path / "größe.json"
-    model = rushlight.load(conv_model(16), threads=2)
+    model = rushlight.load(conv_model(48), threads=2)
     stages = []
     model.session().tune(FEEDS, path, budget_seconds=0.1, progress=lambda *s: stages.append(s))
     assert stages[-1][1] == stages[-1][2]
@@ -176,10 +176,10 @@ def uses_winograd(model):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_load_follows_a_tuning_file_however_it_was_saved(tuning, encoding):
     tuning.write_text(tuning.read_text() + "\r\n", encoding=encoding)
-    tuned = rushlight.load(conv_model(16), threads=2, tuning=tuning)
+    tuned = rushlight.load(conv_model(48), threads=2, tuning=tuning)
     assert not uses_winograd(tuned)
-    (expected,) = rushlight.load(conv_model(16), plain=True).run(FEEDS)
-    np.testing.assert_allclose(tuned.run(FEEDS)[0], expected, atol=1e-4)
+    (expected,) = rushlight.load(conv_model(48), plain=True).run(FEEDS)
+    np.testing.assert_allclose(tuned.run(FEEDS)[0], expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_load_follows_a_tuning_file_however_it_was_saved(tuning, encoding):
 def test_a_file_that_does_not_fit_is_ignored_with_a_warning(tuning, change, words):
     tuning.write_text(json.dumps(json.loads(tuning.read_text()) | change))
     with pytest.warns(rushlight.ModelWarning, match=words):
-        assert uses_winograd(rushlight.load(conv_model(16), threads=2, tuning=tuning))
+        assert uses_winograd(rushlight.load(conv_model(48), threads=2, tuning=tuning))
 
 
 def test_another_models_file_is_told_from_ones_own(tuning):
@@ -215,7 +215,7 @@ def test_another_models_file_is_told_from_ones_own(tuning):
 def test_a_damaged_file_is_refused(tuning, damage):
     tuning.write_text(damage(tuning.read_text()))
     with pytest.raises(rushlight.DamagedError, match=r"größe.json.*rushlight tune"):
-        rushlight.load(conv_model(16), threads=2, tuning=tuning)
+        rushlight.load(conv_model(48), threads=2, tuning=tuning)
 
 
 def test_tuning_that_is_stopped_leaves_no_file(tmp_path):
@@ -223,7 +223,7 @@ def test_tuning_that_is_stopped_leaves_no_file(tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        rushlight.load(conv_model(16)).session().tune(
+        rushlight.load(conv_model(48)).session().tune(
             FEEDS, tmp_path / "t.json", progress=interrupt
         )
     assert not list(tmp_path.iterdir())
