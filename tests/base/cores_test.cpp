@@ -90,7 +90,8 @@ std::string hint_calls;
 
 void* find_stand_in(const char* symbol) {
   const std::string_view name = symbol;
-  if (name.ends_with("getManager")) return reinterpret_cast<void*>(+[] { return &hint_calls; });
+  if (name.ends_with("getManager"))
+    return reinterpret_cast<void*>(+[]() -> void* { return &hint_calls; });
   if (name.ends_with("createSession")) {
     return reinterpret_cast<void*>(
         +[](void* manager, const int32_t*, size_t count, int64_t target) {
