@@ -126,5 +126,12 @@ TEST(Backoff, GrowsWhileEachReturnLeadsToADelayAndEndsAfterGoodService) {
   EXPECT_TRUE(backoff.is_over(kMillisecond));
 }
 
+TEST(Backoff, StartsAfreshAfterABreak) {
+  Backoff backoff;
+  for (int delay = 0; delay < 20; ++delay) backoff.note_delay(0);
+  backoff.note_delay(2 * kSecond);
+  EXPECT_TRUE(backoff.is_over(2 * kSecond + kMillisecond));
+}
+
 }  // namespace
 }  // namespace rush::test

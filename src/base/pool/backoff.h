@@ -12,7 +12,8 @@ namespace rush {
 class Backoff {
  public:
   void note_delay(int64_t now) {
-    pause_ = served_ < kProbation ? std::clamp(pause_ * kGrowth, kShortest, kLongest) : kShortest;
+    const bool relapses = served_ < kProbation && now - until_ < kMemory;
+    pause_ = relapses ? std::clamp(pause_ * kGrowth, kShortest, kLongest) : kShortest;
     served_ = 0;
     until_ = now + pause_;
   }
@@ -26,6 +27,8 @@ class Backoff {
   // Of work, not of time, since a camera's frames are far apart. It is several of a scheduler's
   // slices.
   static constexpr int64_t kProbation = 15 * kMillisecond;
+  // After a longer break, whatever took the core before says nothing about now.
+  static constexpr int64_t kMemory = kSecond;
 
   int64_t until_ = 0;
   int64_t pause_ = 0;

@@ -10,8 +10,8 @@
 
 namespace rush {
 
-// Workers for hire. All of a process's models share one pool, so that together they never have more
-// threads at work than there are cores.
+// Workers for hire. All of a process's models share one pool, and a run gets helpers only for the
+// cores that other runs leave free.
 class ThreadPool {
  public:
   // The process's own, with enough for one more model. It ends with its last user.
