@@ -58,6 +58,19 @@ auto plain_kernel(bool runs) {
   return runs ? copy_runs<Size> : copy_elements<Size>;
 }
 
+// Null where none applies.
+auto transposing_kernel(const KernelSet& kernels, const Plane& plane) {
+  const auto& [to, from, unused_a, unused_b] = plane.operands;
+  decltype(kernels.transpose) kernel = nullptr;
+  if (to.column_stride != 1 || from.row_stride != 1) return kernel;
+  if (plane.rows >= kShortRun && plane.columns >= kShortRun) return kernels.transpose;
+  if (plane.rows >= kShortRun && plane.columns == kColours && to.row_stride == kColours)
+    return kernels.interleave_colours;
+  if (plane.columns >= kShortRun && plane.rows == kColours && from.column_stride == kColours)
+    return kernels.separate_colours;
+  return kernel;
+}
+
 }  // namespace
 
 StridedCopy::StridedCopy(const KernelSet& kernels, DimSpan shape, size_t element_size,
@@ -69,10 +82,9 @@ StridedCopy::StridedCopy(const KernelSet& kernels, DimSpan shape, size_t element
   const Plane& plane = nest_.pattern();
   const bool long_rows = plane.operands[0].column_stride == 1 && plane.columns >= kShortRun;
   const bool runs = long_rows && plane.operands[1].column_stride == 1;
-  if (!runs && long_rows && element_size == sizeof(float) && plane.operands[1].row_stride == 1 &&
-      plane.rows >= kShortRun) {
+  kernel_ = element_size == sizeof(float) && !runs ? transposing_kernel(kernels, plane) : nullptr;
+  if (kernel_ != nullptr) {
     name_ = "transpose";
-    kernel_ = kernels.transpose;
     return;
   }
   switch (element_size) {

@@ -17,6 +17,7 @@ inline constexpr int kPanel = 16;
 inline constexpr int kLineFloats = 16;
 // Up to this many output channels would leave a panel mostly empty, and take the thin kernel.
 inline constexpr int kMostThinChannels = 4;
+inline constexpr int kColours = 3;
 
 // The functions that have vector kernels.
 enum class Function : uint8_t {
@@ -319,6 +320,9 @@ struct KernelSet {
   void (*arithmetic)(const Plane& plane, Arithmetic operation);
   // Of four-byte elements; the output's column stride and the input's row stride are 1.
   void (*transpose)(const Plane& plane);
+  // The same, where the result has kColours packed columns, and where the source has.
+  void (*interleave_colours)(const Plane& plane);
+  void (*separate_colours)(const Plane& plane);
 
   void (*blend)(const Blend& blend);
 

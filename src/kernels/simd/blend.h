@@ -6,9 +6,22 @@
 
 namespace rush::kernels::simd {
 
-// Taps is 0 where the count is known only at run time.
+// Runs of one element, as along a mask's rows. Taps is 0 where the count is known only at run time.
 template <class V, int Taps>
-RUSH_KERNEL void blend_taps(const Blend& blend) {
+RUSH_KERNEL void blend_elements(const Blend& blend) {
+  const Blend job = blend;
+  const int64_t taps = Taps > 0 ? Taps : job.taps;
+  RUSH_UNROLL_FOUR for (int64_t i = 0; i < job.count; ++i) {
+    const ptrdiff_t* offsets = job.offsets + i * taps;
+    const float* weights = job.weights + i * taps;
+    float value = job.input[offsets[0]] * weights[0];
+    for (int64_t t = 1; t < taps; ++t) value += job.input[offsets[t]] * weights[t];
+    job.output[i * job.output_stride] = value;
+  }
+}
+
+template <class V, int Taps>
+RUSH_KERNEL void blend_runs(const Blend& blend) {
   const Blend job = blend;
   const int64_t taps = Taps > 0 ? Taps : job.taps;
   // Stores to memory that is not in cache would otherwise wait for one another.
@@ -17,12 +30,6 @@ RUSH_KERNEL void blend_taps(const Blend& blend) {
     const ptrdiff_t* offsets = job.offsets + i * taps;
     const float* weights = job.weights + i * taps;
     float* output = job.output + i * job.output_stride;
-    if (job.length == 1) {
-      float value = job.input[offsets[0]] * weights[0];
-      for (int64_t t = 1; t < taps; ++t) value += job.input[offsets[t]] * weights[t];
-      *output = value;
-      continue;
-    }
     // The first two taps are held in registers; the output may alias anything else.
     const float* first = job.input + offsets[0];
     const float* second = job.input + offsets[taps > 1 ? 1 : 0];
@@ -42,9 +49,11 @@ RUSH_KERNEL void blend_taps(const Blend& blend) {
 
 template <class V>
 void blend(const Blend& job) {
-  if (job.taps == 1) return blend_taps<V, 1>(job);
-  if (job.taps == 2) return blend_taps<V, 2>(job);
-  blend_taps<V, 0>(job);
+  const auto with_taps = [&](auto taps) {
+    constexpr int kTaps = decltype(taps)::kValue;
+    job.length == 1 ? blend_elements<V, kTaps>(job) : blend_runs<V, kTaps>(job);
+  };
+  job.taps <= 2 ? with_count<2>(job.taps, with_taps) : with_taps(Count<0>{});
 }
 
 }  // namespace rush::kernels::simd

@@ -93,6 +93,32 @@ void arithmetic(const Plane& plane, Arithmetic operation) {
   }
 }
 
+// Between three planes and packed pixels, as a colour picture enters and leaves a network.
+// Compilers turn these loops into the right shuffles, or Arm's structured loads and stores.
+template <class V>
+RUSH_KERNEL void interleave_colours(const Plane& plane) {
+  auto* __restrict pixels = static_cast<float*>(plane.operands[0].data);
+  const auto* planes = static_cast<const float*>(plane.operands[1].data);
+  const ptrdiff_t stride = plane.operands[1].column_stride;
+  for (int64_t i = 0, count = plane.rows; i < count; ++i) {
+    RUSH_UNROLL for (int c = 0; c < kColours; ++c) pixels[i * kColours + c] =
+        planes[c * stride + i];
+  }
+}
+
+template <class V>
+RUSH_KERNEL void separate_colours(const Plane& plane) {
+  auto* __restrict red = static_cast<float*>(plane.operands[0].data);
+  float* __restrict green = red + plane.operands[0].row_stride;
+  float* __restrict blue = green + plane.operands[0].row_stride;
+  const auto* pixels = static_cast<const float*>(plane.operands[1].data);
+  for (int64_t i = 0, count = plane.columns; i < count; ++i) {
+    red[i] = pixels[i * kColours];
+    green[i] = pixels[i * kColours + 1];
+    blue[i] = pixels[i * kColours + 2];
+  }
+}
+
 template <class V>
 RUSH_KERNEL void transpose(const Plane& plane) {
   constexpr int kLanes = V::kLanes;

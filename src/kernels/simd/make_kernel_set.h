@@ -39,6 +39,8 @@ consteval KernelSet make_kernel_set(const char* name) {
       .activate = activate<V>,
       .arithmetic = arithmetic<V>,
       .transpose = transpose<V>,
+      .interleave_colours = interleave_colours<V>,
+      .separate_colours = separate_colours<V>,
       .blend = blend<V>,
       .reduce_rows = reduce_rows<V>,
       .reduce_columns = reduce_columns<V>,
