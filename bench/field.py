@@ -159,7 +159,7 @@ def _compare(name: str, seconds: float) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = timing_parser("bench.field", __doc__)
+    parser = timing_parser("bench.field", __doc__, threads=False)
     parser.set_defaults(models=["mobile_unet", "resnet18"], seconds=45)
     arguments = parser.parse_args(argv)
     if sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2:

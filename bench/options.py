@@ -13,12 +13,13 @@ def _thread_count(text: str) -> int:
 
 
 def timing_parser(
-    module: str, description: str | None, models: Collection[str] = MODELS
+    module: str, description: str | None, models: Collection[str] = MODELS, *, threads: bool = True
 ) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"python -m {module}", description=description)
     parser.add_argument("--models", nargs="+", choices=models, default=list(models))
-    parser.add_argument(
-        "--threads", nargs="+", type=_thread_count, default=[1, 2], help="default: %(default)s"
-    )
+    if threads:
+        parser.add_argument(
+            "--threads", nargs="+", type=_thread_count, default=[1, 2], help="default: %(default)s"
+        )
     parser.add_argument("--seconds", type=float, default=8, help="of timing (default: %(default)s)")
     return parser

@@ -21,7 +21,8 @@ Value time_runs(Job& job, const Value& conditions, const Options& options) {
 
 BenchReport bench(const Options& options) {
   Job job(options);
-  const Value measured = time_runs(job, job.staged(), options);
+  job.get_ready_for_timing();
+  const Value measured = time_runs(job, job.conditions(), options);
   return {.setup = job.setup(),
           .load = job.load_time(),
           .timing = measured.find("timing"),
@@ -31,7 +32,8 @@ BenchReport bench(const Options& options) {
 
 DoctorReport doctor(const Options& options) {
   Job job(options);
-  const Value conditions = job.staged();
+  job.get_ready_for_timing();
+  const Value conditions = job.conditions();
   // A short loop first shows what the same work takes while everything is warm.
   if (options.conditions.fps > 0 || options.conditions.cold_cache) job.warm_up();
   time_runs(job, conditions, options);

@@ -85,7 +85,7 @@ CheckReport examine(const Options& options) {
   Value arrays;
   if (options.expect) {
     arrays = Value::load(*options.expect);
-    job.feed().bind(job.session());  // fails rather than compare the answers to made-up inputs
+    job.feed().by_name();  // fails rather than compare the answers to made-up inputs
   }
   job.complete_inputs();
   job.timed_run();

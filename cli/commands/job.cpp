@@ -152,9 +152,12 @@ Value Job::ask(std::string_view request, const Value& details, const agent::Prog
                  : service_.perform(request, details, progress);
 }
 
-Value Job::staged() {
+void Job::get_ready_for_timing() {
   warn_unless_optimised(setup().build_type);
   complete_inputs();
+}
+
+Value Job::conditions() const {
   const Conditions& asked = options_->conditions;
   return agent::message({{"fps", asked.fps},
                          {"busy_threads", asked.busy_threads},

@@ -33,8 +33,10 @@ class Job {
   std::vector<NamedTensor> results();
   // Makes up the inputs that are missing, and binds them all.
   void complete_inputs();
-  // Does that, and returns the conditions that the flags ask for, as a request takes them.
-  Value staged();
+  // The same, with a warning if this build's times would mislead.
+  void get_ready_for_timing();
+  // Those that the flags ask for, as a request takes them.
+  Value conditions() const;
   // Runs until warm, once the inputs are bound.
   void warm_up();
   double timed_run(bool profiles = false);

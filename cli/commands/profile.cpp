@@ -75,7 +75,7 @@ ProfileReport profile(const Options& options) {
                        printable(*report.trace));
     }
   }
-  job.staged();
+  job.get_ready_for_timing();
   job.warm_up();
   std::vector<RecordedRun> runs;
   kProfiledRuns.perform(options.runs, [&] { runs.push_back(record_run(job)); });

@@ -15,8 +15,9 @@ TuneReport tune_model(const Options& options) {
     fail<UsageError>("-o {}: a tuning file is JSON. End its name in .json.", printable(output));
   Job job(options);
   check_destination(output, job.sources());
-  const Value details =
-      agent::message({{"conditions", job.staged()}, {"budget_seconds", options.budget_seconds}});
+  job.get_ready_for_timing();
+  const Value details = agent::message(
+      {{"conditions", job.conditions()}, {"budget_seconds", options.budget_seconds}});
   ProgressLine line;
   const Value outcome =
       job.ask("tune", details, [&](std::string_view stage, size_t done, size_t total) {

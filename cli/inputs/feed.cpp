@@ -65,14 +65,6 @@ Value Feed::by_name() const {
   return Value::dict(entries);
 }
 
-void Feed::bind(Session& session) const {
-  const Value values = by_name();
-  for (size_t index = 0; index < values.item_count(); ++index) {
-    const Value name = values.key(index);
-    session.bind_input(std::string(name.as_string()), values.item(index));
-  }
-}
-
 std::vector<Signature> Feed::signatures() const {
   std::vector<Signature> result;
   for (const Input& input : inputs) {

@@ -28,9 +28,8 @@ struct Feed {
   Input& claim(std::string_view name, std::string_view argument);
   Input& claim_next(std::string_view argument);
 
-  // A dict of the values. These two fail if an input that is needed has none.
+  // A dict of the values. It fails if an input that is needed has none.
   Value by_name() const;
-  void bind(Session& session) const;
   // Of the tensors given so far; see tensors_of.
   std::vector<Signature> signatures() const;
   // "\"image\", \"mask\""
