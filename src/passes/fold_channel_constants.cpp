@@ -2,6 +2,7 @@
 #include <cmath>
 #include <optional>
 
+#include "base/releasable.h"
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/normalize.h"
@@ -40,20 +41,26 @@ std::optional<ChannelAxis> channel_axis(const Graph& graph, const Node& product)
   return ChannelAxis{size, weights->rank() - 2, weights->rank(), true};
 }
 
+// It may be a view of weights that another recording has packed and released.
+Numbers numbers_of(const Tensor& constant) {
+  retain(constant);
+  return constant.to_doubles();
+}
+
 std::optional<Numbers> vector_of(const Tensor* tensor, int64_t size) {
   if (tensor == nullptr || tensor->shape != Dims{size}) return std::nullopt;
-  return tensor->to_doubles();
+  return numbers_of(*tensor);
 }
 
 // A constant that varies with the channel alone, and adds no axes by broadcasting.
 std::optional<Numbers> per_channel(const Tensor* tensor, const ChannelAxis& axis) {
   if (tensor == nullptr || tensor->rank() > axis.rank) return std::nullopt;
-  if (tensor->count() == 1) return Numbers(axis.size, tensor->to_doubles()[0]);
+  if (tensor->count() == 1) return Numbers(axis.size, numbers_of(*tensor)[0]);
   if (tensor->count() != axis.size || tensor->rank() <= axis.from_end ||
       tensor->shape[tensor->rank() - 1 - axis.from_end] != axis.size) {
     return std::nullopt;
   }
-  return tensor->to_doubles();
+  return numbers_of(*tensor);
 }
 
 std::optional<Affine> batch_norm_affine(const Graph& graph, const Node& node,
