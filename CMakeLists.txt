@@ -7,6 +7,7 @@ option(RUSH_BUILD_COMMAND "Build the rushlight command" ON)
 option(RUSH_BUILD_EXAMPLES "Build the C and C++ examples" OFF)
 option(RUSH_BUILD_TESTS "Build the C++ tests" OFF)
 option(RUSH_BUILD_PYTHON "Build the Python package into <build>/python" OFF)
+option(RUSH_WITH_MECAB "Link MeCab, which Japanese BERT's tokenizers need" ON)
 option(RUSH_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 set(RUSH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 

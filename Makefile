@@ -42,7 +42,7 @@ EVERYTHING = -DRUSH_BUILD_TESTS=ON -DRUSH_BUILD_EXAMPLES=ON $(WITH_PYTHON)
 TEST_PROGRAMS := --target rushlight_tests rushlight_allocation_tests
 
 .NOTPARALLEL:
-.PHONY: configure-by-file lint-files peers-env test-arm32 test-remote test-threads arm-loops
+.PHONY: bench-media example configure-by-file lint-files peers-env test-arm32 test-remote test-threads arm-loops
 .PHONY: help build demo test test-full test-models test-sanitize test-sanitize-python test-arm64 \
         bench bench-field bench-formats bench-scaling sweep lint format clean \
         toolchain configure-all configure-sanitized build-all python-package torch-env older-torch-env
@@ -60,6 +60,9 @@ demo: build ## Enlarge a photograph three times with a trained network
 	$(RELEASE)/bin/rushlight run examples/demo/super_resolution.onnx examples/demo/cat_small.png \
 	  -o build/demo/cat_3x.png
 
+example: build-all torch-env ## Fetch and export the model of NAME=classify, detect, sentence or transcribe
+	$(WITH_TORCH) -m examples.export $(NAME) build/examples/$(NAME)
+
 test: build-all ## Run the C++ and Python tests; needs neither PyTorch nor a model hub
 	@scripts/ensure.sh pkg-config
 	$(CTEST) $(RELEASE)
@@ -69,7 +72,7 @@ test-full: test torch-env older-torch-env ## Add the tests against PyTorch and h
 	$(PYTEST) -m slow
 	$(WITH_TORCH) -m pytest tests/python/full tests/python/binding/test_torch.py
 
-test-models: python-package torch-env older-torch-env ## Run real models, which take 2 GB from the hub
+test-models: build-all torch-env older-torch-env ## Run real models, which take 2 GB from the hub
 	$(WITH_TORCH) -m pytest tests/python/models
 
 test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer and UBSan
@@ -80,7 +83,7 @@ test-threads: toolchain ## Run the tests of the pool, streams and the agent unde
 	@scripts/ensure.sh llvm
 	CC=clang-$(LLVM) CXX=clang++-$(LLVM) $(CONFIGURE) build/threads -DRUSH_SANITIZE=thread \
 	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD=ON \
-	  -DRUSH_BUILD_TESTS=ON
+	  -DRUSH_BUILD_TESTS=ON -DRUSH_WITH_MECAB=OFF
 	$(CMAKE) --build build/threads --target rushlight_tests
 	build/threads/bin/rushlight_tests --gtest_brief=1 --gtest_repeat=5 \
 	  --gtest_filter='ThreadPool.*:Streams.*:Agent*:Sessions.*:CApi.*Thread*'
@@ -96,7 +99,7 @@ test-arm64: toolchain ## Cross-compile the C++ tests for Arm64 and run them unde
 	@scripts/ensure.sh arm64
 	$(CONFIGURE) build/arm64 -DRUSH_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
 	  -DCMAKE_BUILD_TYPE=$(ARM64_BUILD) -DCMAKE_CXX_FLAGS_DEBUG=-g1 \
-	  --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
+	  -DRUSH_WITH_MECAB=OFF --toolchain "$(CURDIR)/cmake/toolchains/aarch64-linux-gnu.cmake"
 	$(CMAKE) --build build/arm64 $(TEST_PROGRAMS)
 	$(CTEST) build/arm64
 
@@ -107,7 +110,7 @@ test-remote: build $(VENV)/installed ## After test-arm64: run the command agains
 test-arm32: toolchain torch-env ## The same for Arm32, and the reference networks against PyTorch
 	@scripts/ensure.sh arm32
 	$(CONFIGURE) build/arm32 -DRUSH_BUILD_TESTS=ON -DCMAKE_UNITY_BUILD=ON \
-	  --toolchain "$(CURDIR)/cmake/toolchains/arm-linux-gnueabihf.cmake"
+	  -DRUSH_WITH_MECAB=OFF --toolchain "$(CURDIR)/cmake/toolchains/arm-linux-gnueabihf.cmake"
 	$(CMAKE) --build build/arm32 $(TEST_PROGRAMS) rushlight_command
 	$(CTEST) build/arm32
 	$(TORCH_PYTHON) -m pytest tests/python/arm32
@@ -126,6 +129,9 @@ bench-scaling: python-package torch-env ## Measure the cost of new shapes and of
 
 bench-field: python-package torch-env ## Time two models in an app's conditions, beside ONNX Runtime
 	$(WITH_TORCH) -m bench.field $(CHOSEN)
+
+bench-media: python-package torch-env ## Time pictures, sound and text beside OpenCV, librosa and tokenizers
+	$(WITH_TORCH) -m bench.media
 
 arm-loops: $(VENV)/installed ## Model the Arm kernels' inner loops with llvm-mca (Linux)
 	@scripts/ensure.sh arm64 arm32 llvm mca
@@ -171,7 +177,7 @@ configure-sanitized: toolchain $(VENV)/installed
 	@scripts/ensure.sh llvm
 	CC=clang-$(LLVM) CXX=clang++-$(LLVM) $(CONFIGURE) $(SANITIZED) -DRUSH_SANITIZE=address,undefined \
 	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_UNITY_BUILD=ON \
-	  -DRUSH_BUILD_TESTS=ON $(WITH_PYTHON)
+	  -DRUSH_BUILD_TESTS=ON $(WITH_PYTHON) -DRUSH_WITH_MECAB=OFF
 
 build-all: configure-all
 	$(CMAKE) --build $(RELEASE)

@@ -1,6 +1,5 @@
 rush_use_cli11()
 rush_use_json()
-rush_use_stb()
 
 # All but main(), so that tests can link it. It leaves the choice of engine to what links it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -10,11 +9,9 @@ target_include_directories(rushlight_cli PUBLIC
                            "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(rushlight_cli PRIVATE
                            $<TARGET_PROPERTY:rushlight,INTERFACE_COMPILE_DEFINITIONS>)
-target_link_libraries(rushlight_cli PUBLIC rushlight_agent_code rush::cli11 rush::json rush::stb
+target_link_libraries(rushlight_cli PUBLIC rushlight_agent_code rush::cli11 rush::json
                                            $<$<BOOL:${WIN32}>:psapi>)
 rush_enable_warnings(rushlight_cli)
-# Its macros configure stb's headers, which it must be the first to read.
-set_property(SOURCE picture/stb.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT MSVC)
   # CLI11 and nlohmann-json take long to optimise, and no time goes to them.
   set_property(SOURCE arguments.cpp inputs/literals.cpp reports/json.cpp

@@ -33,10 +33,10 @@ class Parser {
                                       rush_build_type(), rush_instruction_set()),
                           "Print the version, the build type and the instruction set in use");
 
-    add_command(Command::kRun, "run", "Run a model on pictures or arrays");
-    add_inputs("");
+    add_command(Command::kRun, "run", "Run a model on pictures, sound, text or arrays");
+    add_inputs(", or a folder of them");
     add_method_flag();
-    add_picture_flags();
+    add_fitting_flags();
     add_result_flags();
 
     add_command(Command::kInspect, "inspect", "Show inputs, outputs, operators, FLOPs and memory");
@@ -190,7 +190,8 @@ class Parser {
 
   void add_inputs(Text otherwise) {
     add("INPUT", "",
-        "A JPEG, PNG, .npy or .npz file, or a literal; in order or as NAME=..." + otherwise,
+        "In order or as NAME=...: a literal, or a picture, sound, text, .npy or .npz file" +
+            otherwise,
         [this](Text text) { options_.inputs.push_back(text); })
         ->expected(0, -1)
         ->allow_extra_args();
@@ -235,12 +236,35 @@ class Parser {
     command_->add_flag("--bgr", picture.bgr, "The model's pictures have blue first")->group(group_);
   }
 
+  void add_fitting_flags() {
+    add_picture_flags();
+    group_ = "Sound and text";
+    add("--rate", "HZ", "The model's sample rate, to which a sound is resampled",
+        [this](Text text) { options_.sound.rate = parse_count("--rate", text, 1, kLargestCount); });
+    command_
+        ->add_flag("--standardize", options_.sound.standardize,
+                   "Give a sound mean 0 and variance 1, as for wav2vec2")
+        ->group(group_);
+    CLI::Option* tokenizer =
+        add("--tokenizer", "FOLDER", "The tokenizer for --text and for text files",
+            [this](Text text) { options_.tokenizer = text; });
+    add("--text", "TEXT", "A text for the model; twice for a pair",
+        [this](Text text) { options_.texts.push_back(text); })
+        ->take_all()
+        ->needs(tokenizer);
+    add("--mecab-dictionary", "FOLDER", "For Japanese BERT's tokenizer", [this](Text text) {
+      options_.mecab_dictionary = text;
+    })->needs(tokenizer);
+  }
+
   void add_result_flags() {
     group_ = "Results";
-    add("-o,--output", "FILE", "Write a .png, .jpg, .npy or .npz file", [this](Text text) {
-      output_format(text);
-      options_.output = text;
-    });
+    add("-o,--output", "FILE",
+        "Write a .png, .jpg, .wav, .npy or .npz file; for a folder, {} is each name",
+        [this](Text text) {
+          output_format(text);
+          options_.output = text;
+        });
     add("--select", "OUTPUT", "Only this output, by name or by position from 0",
         [this](Text text) { options_.select = text; });
     add("--output-range", "RANGE", "LOW..HIGH, logits, minmax, classes or auto (default)",
@@ -267,7 +291,7 @@ class Parser {
     add("--tolerance", "SHARE", "The error allowed, as a share of the values (default: 0.001)",
         [this](Text text) { options_.tolerance = parse_tolerance(text); });
     add_shape_flag();
-    add_picture_flags();
+    add_fitting_flags();
   }
 
   void add_timing_flags() {
@@ -278,7 +302,7 @@ class Parser {
     add("--warmup", "N", "Untimed runs after the first (default: a few)",
         [this](Text text) { options_.warmup = parse_count("--warmup", text, 0, kLargestCount); });
     add_shape_flag();
-    add_picture_flags();
+    add_fitting_flags();
   }
 
   void add_field_flags() {
@@ -316,7 +340,7 @@ class Parser {
       options_.budget_seconds = parse_amount("--budget", text, 0.01, kSecondsInHour);
     });
     add_shape_flag();
-    add_picture_flags();
+    add_fitting_flags();
   }
 
   void add_trace_flags() {
@@ -355,7 +379,7 @@ class Parser {
                        "Put the weights in FILE.data, as is done past 2 GB");
     add_shape_flag();
     command_->get_option("--shape")->excludes("--calibrate");
-    add_picture_flags();
+    add_fitting_flags();
   }
 
   CLI::App app_{"Runs neural networks on this device.", "rushlight"};

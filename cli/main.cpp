@@ -50,7 +50,9 @@ Outcome perform(const Options& options) {
     case Command::kRun:
       break;
   }
-  return spell(run(options));
+  if (!has_folder_input(options)) return spell(run(options));
+  const FolderReport report = run_folder(options);
+  return spell(report, report.failures() == 0 ? 0 : kFailed);
 }
 
 void print(const std::string& result) {

@@ -109,9 +109,9 @@ double parse_tolerance(std::string_view text) {
   return share;
 }
 
-Filter parse_filter(std::string_view text) {
-  if (lowercase(text) == "bilinear") return Filter::kBilinear;
-  if (lowercase(text) == "bicubic") return Filter::kBicubic;
+rush_interpolation parse_filter(std::string_view text) {
+  if (lowercase(text) == "bilinear") return RUSH_BILINEAR;
+  if (lowercase(text) == "bicubic") return RUSH_BICUBIC;
   reject("--filter", text, "bilinear or bicubic");
 }
 
@@ -135,13 +135,14 @@ Range parse_input_range(std::string_view text) {
   reject("--input-range", text, "LOW..HIGH, such as 0..255 or -1..1");
 }
 
-OutputRange parse_output_range(std::string_view text) {
+vision::RenderOptions parse_output_range(std::string_view text) {
   const std::string word = lowercase(text);
-  if (word == "auto") return {OutputRange::kAutomatic};
-  if (word == "minmax") return {OutputRange::kMinMax};
-  if (word == "logits") return {OutputRange::kLogits};
-  if (word == "classes") return {OutputRange::kClasses};
-  if (const std::optional<Range> range = read_range(text)) return {OutputRange::kFixed, *range};
+  if (word == "auto") return {RUSH_RANGE_AUTOMATIC};
+  if (word == "minmax") return {RUSH_RANGE_MIN_MAX};
+  if (word == "logits") return {RUSH_RANGE_LOGITS};
+  if (word == "classes") return {RUSH_RANGE_CLASSES};
+  if (const std::optional<Range> range = read_range(text))
+    return {RUSH_RANGE_FIXED, range->low, range->high};
   reject("--output-range", text, "LOW..HIGH, such as 0..255, or logits, minmax, classes or auto");
 }
 

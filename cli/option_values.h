@@ -15,11 +15,11 @@ double parse_amount(std::string_view flag, std::string_view text, double lowest,
 Size parse_size(std::string_view text);
 double parse_crop(std::string_view text);
 double parse_tolerance(std::string_view text);
-Filter parse_filter(std::string_view text);
+rush_interpolation parse_filter(std::string_view text);
 rush_quantize_mode parse_quantize_mode(std::string_view text);
 int parse_block_size(std::string_view text);
 Range parse_input_range(std::string_view text);
-OutputRange parse_output_range(std::string_view text);
+vision::RenderOptions parse_output_range(std::string_view text);
 std::vector<double> parse_mean(std::string_view text);
 std::vector<double> parse_deviation(std::string_view text);
 NamedShape parse_shape(std::string_view text);

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "agent/server.h"
-#include "picture/picture.h"
-#include "picture/resize.h"
 #include "rushlight/latency.hpp"
+#include "rushlight/vision.hpp"
 
 // What the command line asks for. docs/command.md explains each field under its flag.
 namespace rushlight::cli {
@@ -25,11 +24,27 @@ enum class Command : uint8_t {
   kAgent
 };
 
+// Larger pictures are refused, coming in and going out.
+inline constexpr int64_t kMostPixels = 200'000'000;
+
+struct Size {
+  int64_t width = 0;
+  int64_t height = 0;
+
+  bool within_limit() const { return height == 0 || width <= kMostPixels / height; }
+  bool operator==(const Size&) const = default;
+};
+
+struct Range {
+  double low = 0;
+  double high = 1;
+};
+
 // How a picture becomes an input.
 struct PictureOptions {
   std::optional<Size> size;
   std::optional<double> crop;
-  Filter filter = Filter::kBilinear;
+  rush_interpolation filter = RUSH_BILINEAR;
   std::optional<Range> range;
   // Each is empty, or has one number for all colours or one for each, in the model's order.
   std::vector<double> mean;
@@ -39,11 +54,10 @@ struct PictureOptions {
   bool changes_values() const { return range || !mean.empty() || !deviation.empty(); }
 };
 
-// How an output's values become brightness or colour.
-struct OutputRange {
-  enum Kind : uint8_t { kAutomatic, kFixed, kMinMax, kLogits, kClasses };
-  Kind kind = kAutomatic;
-  Range fixed{};
+// How a sound becomes an input.
+struct SoundOptions {
+  std::optional<int64_t> rate;
+  bool standardize = false;
 };
 
 struct NamedShape {
@@ -74,11 +88,15 @@ struct Options {
   std::vector<std::string> inputs;  // [NAME=]FILE or [NAME=]LITERAL
   std::vector<NamedShape> shapes;
   PictureOptions picture;
+  SoundOptions sound;
+  std::optional<std::string> tokenizer;
+  std::string mecab_dictionary;
+  std::vector<std::string> texts;
 
   // run
   std::optional<std::string> output;
   std::optional<std::string> select;
-  OutputRange output_range;
+  vision::RenderOptions output_range;
   std::optional<std::string> labels;
   std::optional<int> top;
 

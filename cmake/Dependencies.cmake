@@ -105,6 +105,102 @@ function(rush_use_utf8proc)
   target_include_directories(rush::utf8proc INTERFACE "${RUSH_utf8proc_INCLUDE_DIR}")
 endfunction()
 
+# With 32-bit characters, as the tokenizers hold their text.
+function(rush_use_pcre2)
+  rush_fetch(pcre2 APT_SOURCE pcre2
+    URL https://github.com/PCRE2Project/pcre2/releases/download/pcre2-10.42/pcre2-10.42.tar.gz
+    SHA256 c33b418e3b936ee3153de2c61cc638e7e4fe3156022a5c77d0711bcbb9d64f1f)
+  if(NOT pcre2_root)
+    message(FATAL_ERROR "PCRE2's sources could not be downloaded. Connect to the network.")
+  endif()
+  set(made "${CMAKE_CURRENT_BINARY_DIR}/pcre2")
+  configure_file("${pcre2_root}/src/config.h.generic" "${made}/config.h" COPYONLY)
+  configure_file("${pcre2_root}/src/pcre2.h.generic" "${made}/pcre2.h" COPYONLY)
+  configure_file("${pcre2_root}/src/pcre2_chartables.c.dist" "${made}/chartables.c" COPYONLY)
+  file(GLOB sources RELATIVE "${pcre2_root}" "${pcre2_root}/src/pcre2_*.c")
+  list(FILTER sources EXCLUDE REGEX
+       "chartables|convert|dfa_|dftables|fuzz|jit_(match|misc|test)|printint|serialize|subst|ucptables")
+  _rush_source_library(pcre2 "${pcre2_root}" SOURCES ${sources} INCLUDES src)
+  target_sources(rush_pcre2 PRIVATE "${made}/chartables.c")
+  target_include_directories(rush_pcre2 SYSTEM PUBLIC "${made}")
+  target_compile_definitions(rush_pcre2 PUBLIC PCRE2_CODE_UNIT_WIDTH=32 PCRE2_STATIC
+                             PRIVATE HAVE_CONFIG_H HAVE_MEMMOVE SUPPORT_PCRE2_32 SUPPORT_UNICODE)
+endfunction()
+
+# Its analyser alone, for dictionaries that are compiled already. Upstream has no address that a
+# build can rely on, so without a distribution's archive the target stays undefined.
+set(RUSH_MECAB_SOURCES "" CACHE PATH "The unpacked sources of MeCab 0.996")
+function(rush_use_mecab)
+  set(mecab_root "${RUSH_MECAB_SOURCES}")
+  if(NOT mecab_root)
+    rush_fetch(mecab APT_SOURCE mecab)
+  endif()
+  if(NOT mecab_root)
+    message(WARNING "Japanese BERT's tokenizers are left out. For them, unpack MeCab 0.996 and "
+                    "name its folder in RUSH_MECAB_SOURCES.")
+    return()
+  endif()
+  set(sources char_property connector context_id dictionary dictionary_rewriter feature_index
+              iconv_utils libmecab nbest_generator param string_buffer tagger tokenizer utils
+              viterbi writer)
+  list(TRANSFORM sources REPLACE "(.+)" "src/\\1.cpp")
+  _rush_source_library(mecab "${mecab_root}" SOURCES ${sources} INCLUDES src)
+  set(headers DIRENT_H FCNTL_H MMAP STDINT_H STRING_H SYS_MMAN_H SYS_STAT_H SYS_TYPES_H UNISTD_H)
+  list(TRANSFORM headers PREPEND HAVE_)
+  target_compile_definitions(rush_mecab PRIVATE
+    DIC_VERSION=102 PACKAGE="mecab" VERSION="0.996" MECAB_DEFAULT_RC="" MECAB_USE_UTF8_ONLY
+    HAVE_UNSIGNED_LONG_LONG_INT "$<IF:$<BOOL:${WIN32}>,HAVE_WINDOWS_H;DLL_EXPORT,${headers};HAVE_TLS_KEYWORD>")
+  # It has `register`, which C++17 has dropped.
+  set_target_properties(rush_mecab PROPERTIES CXX_STANDARD 14 CXX_EXTENSIONS ON)
+  target_compile_options(rush_mecab PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${MSVC}>>>:-Os>)
+endfunction()
+
+# Its decoder alone, which is Pillow's and OpenCV's, and gives their very pixels.
+function(rush_use_jpeg)
+  rush_fetch(jpeg APT_SOURCE libjpeg-turbo
+    URL https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz
+    SHA256 254f3642b04e309fee775123133c6464181addc150499561020312ec61c1bf7c)
+  if(NOT EXISTS "${jpeg_root}/jdapimin.c")
+    message(FATAL_ERROR "libjpeg-turbo 2.1.5 could not be downloaded. Connect to the network.")
+  endif()
+  set(JPEG_LIB_VERSION 62)
+  set(VERSION 2.1.5)
+  set(LIBJPEG_TURBO_VERSION_NUMBER 2001005)
+  set(BITS_IN_JSAMPLE 8)
+  set(MEM_SRCDST_SUPPORTED 1)
+  set(INLINE inline)
+  set(SIZE_T ${CMAKE_SIZEOF_VOID_P})
+  set(made "${CMAKE_CURRENT_BINARY_DIR}/jpeg")
+  foreach(header IN ITEMS jconfig.h jconfigint.h jversion.h)
+    configure_file("${jpeg_root}/${header}.in" "${made}/${header}")
+  endforeach()
+  file(GLOB sources RELATIVE "${jpeg_root}" "${jpeg_root}/jd*.c" "${jpeg_root}/jidct*.c")
+  list(FILTER sources EXCLUDE REGEX "565|ext|arith|datadst|-tj|trans")
+  _rush_source_library(jpeg "${jpeg_root}" INCLUDES .
+    SOURCES ${sources} jcomapi.c jerror.c jmemmgr.c jmemnobs.c jquant1.c jquant2.c jsimd_none.c jutils.c)
+  target_include_directories(rush_jpeg SYSTEM PUBLIC "${made}")
+  target_compile_definitions(rush_jpeg PRIVATE NO_GETENV NO_PUTENV)
+endfunction()
+
+# Its decoders alone.
+function(rush_use_miniaudio)
+  rush_fetch(miniaudio
+    URL https://github.com/mackron/miniaudio/archive/refs/tags/0.11.22.tar.gz
+    SHA256 bcb07bfb27e6fa94d34da73ba2d5642d4940b208ec2a660dbf4e52e6b7cd492f
+    APT_POOL main/m/miniaudio/miniaudio_0.11.22+dfsg.orig.tar.gz
+             c16866ce5071744f60874f9b0e0c2dbee2dfea96ac2c43a06a02cd1df23a019c)
+  if(NOT miniaudio_root)
+    message(FATAL_ERROR "miniaudio could not be downloaded. Connect to the network.")
+  endif()
+  _rush_source_library(miniaudio "${miniaudio_root}" SOURCES miniaudio.c INCLUDES .)
+  target_compile_definitions(rush_miniaudio PUBLIC MA_NO_DEVICE_IO MA_NO_ENCODING MA_NO_ENGINE
+    MA_NO_GENERATION MA_NO_NODE_GRAPH MA_NO_RESOURCE_MANAGER MA_NO_THREADING)
+  if(RUSH_SANITIZE)
+    # Its decoders let their integers wrap.
+    target_compile_options(rush_miniaudio PRIVATE -fno-sanitize=undefined)
+  endif()
+endfunction()
+
 function(rush_use_protozero)
   _rush_header_library(protozero protozero/pbf_reader.hpp libprotozero-dev
     URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz

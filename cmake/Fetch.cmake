@@ -60,9 +60,9 @@ function(_rush_fetch_apt_package package subfolder scratch destination)
   endif()
 endfunction()
 
-# Takes upstream's archive from a source package.
-function(_rush_fetch_apt_source package scratch destination)
-  _rush_apt("${scratch}" source --tar-only ${package})
+# Takes upstream's archive from what the further arguments have apt download.
+function(_rush_fetch_apt_source scratch destination)
+  _rush_apt("${scratch}" ${ARGN})
   file(GLOB archive "${scratch}/*.orig.tar.*")
   list(FILTER archive EXCLUDE REGEX "\\.asc$")
   if(archive)
@@ -70,11 +70,12 @@ function(_rush_fetch_apt_source package scratch destination)
   endif()
 endfunction()
 
-# rush_fetch(<name> [URL <url> SHA256 <hash>] {APT_PACKAGE <package> <subfolder> | APT_SOURCE <package>})
+# rush_fetch(<name> [URL <url> SHA256 <hash>]
+#            {APT_PACKAGE <package> <subfolder> | APT_SOURCE <package> | APT_POOL <path> <hash>})
 #
 # Sets <name>_root to the library's folder, or to nothing where it cannot be had.
 function(rush_fetch name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "URL;SHA256;APT_SOURCE" "APT_PACKAGE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "URL;SHA256;APT_SOURCE" "APT_PACKAGE;APT_POOL")
   set(root "${RUSH_DOWNLOAD_DIR}/${name}")
   if(arg_SHA256)
     string(SUBSTRING "${arg_SHA256}" 0 8 pin)
@@ -92,7 +93,9 @@ function(rush_fetch name)
   find_program(RUSH_APT_GET apt-get NO_CMAKE_FIND_ROOT_PATH)
   if(NOT EXISTS "${root}" AND RUSH_APT_GET)
     if(arg_APT_SOURCE)
-      _rush_fetch_apt_source(${arg_APT_SOURCE} "${scratch}" "${root}")
+      _rush_fetch_apt_source("${scratch}" "${root}" source --tar-only ${arg_APT_SOURCE})
+    elseif(arg_APT_POOL)
+      _rush_fetch_apt_source("${scratch}" "${root}" pool ${arg_APT_POOL})
     else()
       _rush_fetch_apt_package(${arg_APT_PACKAGE} "${scratch}" "${root}")
     endif()

@@ -1,9 +1,11 @@
 #!/bin/sh
 # Usage: private_apt.sh STATE_FOLDER APT_GET_ARGUMENTS...
+#        private_apt.sh STATE_FOLDER pool PATH SHA256
 #
 # Runs apt-get on package lists kept in STATE_FOLDER, which needs no root and leaves the system's
 # alone. They cover the packages and the sources of the distribution's own archives, at the
-# addresses that this machine is set up to use.
+# addresses that this machine is set up to use. The second form takes a file from their pool, which
+# later releases of the distribution share.
 set -eu
 
 mkdir -p "$1/lists/partial" "$1/cache/archives/partial" "$1/none"
@@ -34,4 +36,12 @@ if [ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ]; then
   # One archive being down need not matter: the command below fails if it does.
   if apt_get update --error-on=any; then touch "$state/updated"; fi
 fi
-apt_get "$@"
+[ "$1" = pool ] || {
+  apt_get "$@"
+  exit
+}
+for archive in $(awk '$2 !~ /-/ { print $1 }' "$state/archives" | sort -u); do
+  /usr/lib/apt/apt-helper -o Acquire::Retries=3 -o "APT::Sandbox::User=$(id -un)" \
+    download-file "${archive}pool/$2" "${2##*/}" "SHA256:$3" && exit
+done
+exit 1

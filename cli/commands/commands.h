@@ -8,6 +8,9 @@
 namespace rushlight::cli {
 
 RunReport run(const Options& options);
+// For each of its files, going on past those that fail.
+bool has_folder_input(const Options& options);
+FolderReport run_folder(const Options& options);
 InspectReport inspect(const Options& options);
 // The bytes of the one that --extra-file names.
 std::string extra_file(const Options& options);

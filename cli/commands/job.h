@@ -25,6 +25,8 @@ class Job {
 
   // Leaves the other outputs out of all that follows.
   void select(size_t output);
+  // What a PyTorch module has stored in itself goes, as if it were loaded anew.
+  void forget_state() { ask("reset"); }
   // Binds the inputs and plans for them, unless there is a --method or --remote. Returns the
   // outputs, with the shapes of tensors.
   std::vector<Signature> prepare();

@@ -46,12 +46,12 @@ std::optional<Value> only_sample(Job& job, const Options& options) {
 // The file joins the inputs that the command line gives.
 Value read_sample(const std::string& path, Feed feed, Options options) {
   options.inputs = {path};
+  options.texts.clear();
   try {
     feed_files(feed, options);
     return feed.by_name();
   } catch (const Failure& failure) {
-    if (std::string_view(failure.what()).starts_with(printable(path))) throw;
-    fail("{}: {}", printable(path), failure.what());
+    fail("{}", naming_file(path, failure.what()));
   }
 }
 
@@ -70,7 +70,9 @@ QuantizeOptions with_samples(const Options& options, QuantizeReport& report,
                              std::vector<std::string>& shown) {
   QuantizeOptions asked = options.quantize;
   asked.threads = options.threads;
-  asked.sample_names = find_sample_files(options.calibration);
+  asked.sample_names = find_sample_files(
+      options.calibration,
+      {.sounds = options.sound.rate.has_value(), .texts = options.tokenizer.has_value()});
   Job job(options);
   for (const CString& warning : job.model().warnings()) shown.emplace_back(warning);
   std::vector<std::string> sources = job.sources();

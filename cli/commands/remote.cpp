@@ -6,7 +6,7 @@
 #include "common/failure.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "common/unicode.h"
+#include "rushlight/text.hpp"
 
 namespace rushlight::cli {
 namespace {
@@ -41,7 +41,7 @@ Value weight_files(const std::string& model, const Options& options) {
 std::string tuning_text(const std::string& path) {
   if (path.empty()) return "";
   const std::string content = content_of(path);
-  return content.empty() ? " " : to_utf8(decode_text(content));
+  return content.empty() ? " " : text::decode_file(std::as_bytes(std::span(content)));
 }
 
 Value load_request(const Options& options, const Model& here) {

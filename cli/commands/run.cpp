@@ -1,18 +1,20 @@
+#include "commands/run.h"
+
 #include <algorithm>
 #include <utility>
 
 #include "commands/commands.h"
-#include "commands/job.h"
 #include "common/failure.h"
 #include "common/files.h"
 #include "common/measure.h"
 #include "common/text.h"
-#include "results/labels.h"
+#include "rushlight/text.hpp"
 
 namespace rushlight::cli {
 namespace {
 
 constexpr int kDefaultTop = 5;
+constexpr size_t kLargestLabelFile = 64'000'000;
 // A slower model is run only once.
 constexpr double kCheapRun = 1000;
 constexpr Repeats kWarmRuns = {.fewest = 1, .most = 9, .time = 300};
@@ -37,25 +39,34 @@ struct Classifier {
   std::vector<std::string> names;
 };
 
+std::vector<std::string> labels_in(std::string_view content, const std::string& path,
+                                   size_t classes) {
+  try {
+    return text::decode_labels(std::as_bytes(std::span(content)), classes);
+  } catch (const Error& error) {
+    fail("{}", naming_file(path, error.what()));
+  }
+}
+
 // The first list of scores that the labels fit; failing that the first of all, which explains why.
-Classifier find_classifier(std::span<const Signature> outputs,
-                           const std::optional<Labels>& labels) {
-  std::optional<std::pair<size_t, size_t>> found;
+Classifier find_classifier(std::span<const Signature> outputs, const Options& options,
+                           std::string_view labels) {
+  std::optional<std::string> misfit;
   for (size_t index = 0; index < outputs.size(); ++index) {
     const std::optional<size_t> classes = class_count(outputs[index].shape);
     if (!classes || outputs[index].dtype == RUSH_STRING) continue;
-    if (!labels) return {index, {}};
-    const bool fits = labels_fit(*labels, *classes);
-    if (!found || fits) found = {index, *classes};
-    if (fits) break;
+    if (!options.labels) return {index, {}};
+    try {
+      return {index, labels_in(labels, *options.labels, *classes)};
+    } catch (const Failure& failure) {
+      if (!misfit)
+        misfit = fmt::format("{} The scores are those of output {}.", failure.what(),
+                             quote(outputs[index].name));
+    }
   }
-  if (!found || !labels) {
-    fail(
-        "no output is a list of scores, shaped [batch,classes]. Leave out --labels and --top, and "
-        "write the result with -o.");
-  }
-  const auto [index, classes] = *found;
-  return {index, names_for(*labels, classes, outputs[index].name)};
+  fail("{}", misfit.value_or("no output is a list of scores, shaped [batch,classes]. Leave out "
+                             "--labels and --top, and "
+                             "write the result with -o."));
 }
 
 // What --labels, --top and -o make of the outputs.
@@ -65,9 +76,9 @@ struct Uses {
 };
 
 Uses choose_uses(std::span<const Signature> outputs, const Options& options,
-                 const std::optional<Labels>& labels) {
+                 std::string_view labels) {
   Uses uses;
-  if (labels || options.top) uses.classifier = find_classifier(outputs, labels);
+  if (options.labels || options.top) uses.classifier = find_classifier(outputs, options, labels);
   if (options.output) uses.to_write = outputs_to_write(output_format(*options.output), outputs);
   return uses;
 }
@@ -99,24 +110,29 @@ std::optional<double> time_warm_run(Job& job, double first_run) {
 
 }  // namespace
 
-RunReport run(const Options& options) {
-  // All that can be found wrong without running is found first.
-  std::optional<Labels> labels;
-  if (options.labels) labels = read_labels(*options.labels);
-  Job job(options);
-  warn_of_unused_options(options, job.feed());
-  if (options.output) check_destination(*options.output, job.sources());
-  if (options.select) job.select(find_output(job.model(), *options.select));
+Runner::Runner(const Options& options) : options_(&options) {
+  if (!options.labels) return;
+  labels_ = InputFile(*options.labels).read_all(kLargestLabelFile);
+  labels_in(labels_, *options.labels, 0);
+}
 
+void Runner::select(Job& job) const {
+  if (options_->select) job.select(find_output(job.model(), *options_->select));
+}
+
+RunReport Runner::run(Job& job, const std::optional<std::string>& destination,
+                      bool times_warm_run) const {
+  const Options& options = *options_;
+  // All that can be found wrong without running is found first.
+  if (destination) check_destination(*destination, job.sources());
   const Stopwatch planning;
   const std::vector<Signature> planned = job.prepare();
   const double planning_time = planning.milliseconds();
   std::optional<Uses> uses;
   if (std::ranges::all_of(planned, &Signature::is_tensor)) {
-    uses = choose_uses(planned, options, labels);
+    uses = choose_uses(planned, options, labels_);
   }
 
-  warn_unless_optimised(job.setup().build_type);
   RunReport report;
   report.setup = job.setup();
   report.load = job.load_time();
@@ -128,23 +144,34 @@ RunReport run(const Options& options) {
     warn_unless_finite(report.outputs.back());
     made.push_back(report.outputs.back().signature);
   }
-  if (!uses) uses = choose_uses(made, options, labels);
-  report.warm_run = time_warm_run(job, report.first_run);
+  if (!uses) uses = choose_uses(made, options, labels_);
+  if (times_warm_run) report.warm_run = time_warm_run(job, report.first_run);
 
   if (const auto& classifier = uses->classifier) {
     const auto& [name, scores] = outputs[classifier->output];
     report.ranking = rank_classes(name, scores, classifier->names,
                                   static_cast<size_t>(options.top.value_or(kDefaultTop)));
   }
-  if (options.output) {
+  if (destination) {
     std::vector<NamedTensor> chosen(uses->to_write.size());
     std::ranges::transform(uses->to_write, chosen.begin(),
                            [&](size_t index) { return outputs[index]; });
-    report.written =
-        write_outputs(*options.output, chosen,
-                      {options.output_range, options.picture.bgr, job.feed().channels_last});
+    WriteOptions how{options.output_range,
+                     options.sound.rate ? options.sound.rate : job.feed().rate};
+    how.picture.bgr = options.picture.bgr;
+    how.picture.channels_last = job.feed().channels_last;
+    report.written = write_outputs(*destination, chosen, how);
   }
   return report;
+}
+
+RunReport run(const Options& options) {
+  const Runner runner(options);
+  Job job(options);
+  warn_of_unused_options(options, job.feed());
+  runner.select(job);
+  warn_unless_optimised(job.setup().build_type);
+  return runner.run(job, options.output, /*times_warm_run=*/true);
 }
 
 }  // namespace rushlight::cli

@@ -2,66 +2,48 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "common/text.h"
+#include "rushlight/audio.hpp"
+#include "rushlight/vision.hpp"
 
 namespace rushlight::cli {
 namespace {
 
-using namespace std::string_view_literals;
-
-struct Mark {
-  size_t offset;
-  std::string_view bytes;
-  std::string_view name;
-};
-constexpr auto kOtherPictures = std::to_array<Mark>({
-    {8, "WEBP", "a WebP"},
-    {4, "ftypavif", "an AVIF"},
-    {4, "ftyphei", "a HEIC"},
-    {4, "ftypmif1", "a HEIC"},
-    {0, "GIF8", "a GIF"},
-    {0, "II*\0"sv, "a TIFF"},
-    {0, "MM\0*"sv, "a TIFF"},
-    {0, "\xff\x0a", "a JPEG XL"},
-    {0, "BM", "a BMP"},
-});
+bool is_sound(std::string_view head) {
+  const auto byte = [&](size_t index) { return static_cast<unsigned char>(head[index]); };
+  // An MP3 frame's sync word and layer; UTF-16's mark looks like one.
+  const bool is_frame = head.size() > 1 && byte(0) == 0xff && byte(1) >= 0xe0 &&
+                        (byte(1) & 6U) != 0 && byte(1) != 0xfe;
+  const bool has_tags = head.starts_with("ID3") && head.size() > 3 && byte(3) < '\t';
+  return is_frame || has_tags || head.starts_with("fLaC") || head.starts_with("riff.\x91") ||
+         (head.size() >= 12 && head.substr(8, 4) == "WAVE");
+}
 
 }  // namespace
 
 FileKind file_kind(std::string_view head) {
-  if (head.starts_with("\xff\xd8\xff")) return FileKind::kJpeg;
-  if (head.starts_with("\x89PNG")) return FileKind::kPng;
+  if (head.starts_with("\xff\xd8\xff") || head.starts_with("\x89PNG")) return FileKind::kPicture;
   if (head.starts_with("\x93NUMPY") || head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) {
     return FileKind::kArrays;
   }
-  return FileKind::kOther;
-}
-
-std::optional<std::string> explain_bad_download(std::string_view head) {
-  if (head.empty()) return "the file is empty. Copy or download it again.";
-  const std::string text = lowercase(head.substr(0, kHeadSize));
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  if (has("version https://git-lfs")) {
-    return "this is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`.";
-  }
-  if (has("<!doctype html") || has("<html")) {
-    return "this is a saved web page, not the file itself. Download it again by its raw link.";
-  }
-  return std::nullopt;
+  return is_sound(head) ? FileKind::kSound : FileKind::kOther;
 }
 
 std::string explain_unusable_input(std::string_view head) {
-  if (const auto explanation = explain_bad_download(head)) return *explanation;
-  for (const Mark& mark : kOtherPictures) {
-    if (head.size() > mark.offset && head.substr(mark.offset).starts_with(mark.bytes)) {
-      return fmt::format("this is {} picture, which is not supported. Convert it to JPEG or PNG.",
-                         mark.name);
+  // The decoders know failed downloads, and other formats by name.
+  for (const bool as_picture : {true, false}) {
+    try {
+      const auto bytes = std::as_bytes(std::span(head));
+      as_picture ? vision::decode(bytes) : audio::decode(bytes).samples;
+    } catch (const Error& error) {
+      if (!std::string_view(error.what()).starts_with("this is not a")) return error.what();
     }
   }
-  return fmt::format("this is not a JPEG, PNG, .npy or .npz file: it begins {}. Give one of those.",
-                     quote(head.substr(0, 16)));
+  return fmt::format(
+      "this is not a JPEG, PNG, WAV, FLAC, MP3, .npy or .npz file: it begins {}. Give one of "
+      "those, or "
+      "for text a --tokenizer.",
+      quote(head.substr(0, 16)));
 }
 
 }  // namespace rushlight::cli

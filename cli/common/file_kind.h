@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,13 +10,10 @@ namespace rushlight::cli {
 
 inline constexpr size_t kHeadSize = 256;
 
-enum class FileKind : uint8_t { kJpeg, kPng, kArrays, kOther };
+enum class FileKind : uint8_t { kPicture, kSound, kArrays, kOther };
 FileKind file_kind(std::string_view head);
 
-// The cause and the remedy, for what a failed download leaves: an empty file, a Git LFS pointer or
-// a web page.
-std::optional<std::string> explain_bad_download(std::string_view head);
-// The same for any file of FileKind::kOther that was given as an input.
+// The cause and the remedy, for a file of FileKind::kOther that was given as an input.
 std::string explain_unusable_input(std::string_view head);
 
 }  // namespace rushlight::cli

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <map>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -41,6 +42,11 @@ File open_file(const fs::path& path, const char* mode) {
   fail("{}: it cannot be written ({}). Choose another place.", printable(path), reason.message());
 }
 
+[[noreturn]] void fail_to_spare(const std::string& path, const std::string& source) {
+  fail("{}: writing it would overwrite the input {}. Choose another name.", printable(path),
+       printable(source));
+}
+
 // A link is followed, so that what is replaced is the file and not the link.
 fs::path real_target(const std::string& path) {
   std::error_code missing;
@@ -66,13 +72,15 @@ bool file_exists(const std::string& path) { return fs::exists(status_of(native(p
 bool is_regular_file(const std::string& path) {
   return fs::is_regular_file(status_of(native(path)));
 }
+bool is_folder(const std::string& path) { return fs::is_directory(status_of(native(path))); }
+
 std::string file_stem(const std::string& path) { return text_of(native(path).stem()); }
 std::string file_extension(const std::string& path) {
   return lowercase(text_of(native(path).extension()));
 }
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
-  if (fs::is_directory(status_of(native(path_)))) {
+  if (is_folder(path_)) {
     fail("{}: this is a folder, not a file. Give the path of a file in it.", printable(path_));
   }
   file_ = open_file(native(path_), "rb");
@@ -122,10 +130,7 @@ void check_destination(const std::string& path, std::span<const std::string> sou
   }
   std::error_code ignored;
   for (const std::string& source : sources) {
-    if (fs::equivalent(target, native(source), ignored)) {
-      fail("{}: writing it would overwrite the input {}. Choose another name.", printable(path),
-           printable(source));
-    }
+    if (fs::equivalent(target, native(source), ignored)) fail_to_spare(path, source);
   }
   if (fs::is_other(existing)) return;
   if (target.has_parent_path() && !fs::is_directory(status_of(target.parent_path()))) {
@@ -136,6 +141,26 @@ void check_destination(const std::string& path, std::span<const std::string> sou
   const fs::path trial = temporary_beside(target);
   if (!open_file(trial, "wbx")) fail_to_write(path, last_error());
   fs::remove(trial, ignored);
+}
+
+void refuse_to_overwrite(std::span<const std::string> paths, std::span<const std::string> sources) {
+  std::map<fs::path, const std::string*> real_sources;
+  for (const std::string& source : sources) real_sources[real_target(source)] = &source;
+  for (const std::string& path : paths) {
+    const auto found = real_sources.find(real_target(path));
+    if (found != real_sources.end()) fail_to_spare(path, *found->second);
+  }
+}
+
+void make_folder_for(const std::string& path) {
+  std::error_code error;
+  if (native(path).has_parent_path()) fs::create_directories(native(path).parent_path(), error);
+  if (error) fail_to_write(path, error);
+}
+
+std::string naming_file(const std::string& path, std::string_view message) {
+  const std::string name = printable(path);
+  return message.starts_with(name) ? std::string(message) : fmt::format("{}: {}", name, message);
 }
 
 void write_file(const std::string& path, std::string_view content) {

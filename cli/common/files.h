@@ -12,6 +12,7 @@ namespace rushlight::cli {
 
 bool file_exists(const std::string& path);
 bool is_regular_file(const std::string& path);
+bool is_folder(const std::string& path);
 std::string file_stem(const std::string& path);
 // In lower case, with the dot.
 std::string file_extension(const std::string& path);
@@ -41,6 +42,12 @@ class InputFile {
 
 // Fails unless `path` can be written without harm to any of `sources`. Called before the work.
 void check_destination(const std::string& path, std::span<const std::string> sources);
+// The same question for many at once, without a look at whether they can be written.
+void refuse_to_overwrite(std::span<const std::string> paths, std::span<const std::string> sources);
+// Creates the folders that lead to a file.
+void make_folder_for(const std::string& path);
+// The message, with the path in front unless it begins so.
+std::string naming_file(const std::string& path, std::string_view message);
 // The file appears whole or not at all.
 void write_file(const std::string& path, std::string_view content);
 

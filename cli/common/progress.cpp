@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <utility>
 
 #include "common/text.h"
 
@@ -46,19 +46,16 @@ void ProgressLine::show(std::string_view stage, size_t done, size_t total) {
   const bool is_new = stage != stage_;
   const bool is_due = since_shown_.milliseconds() > (rewrites ? 100 : 5000);
   if (is_new || (total > 1 && (is_due || done == total))) {
-    if (is_new) end_line();
+    if (is_new) end_note_in_place();
     stage_ = stage;
     since_shown_ = {};
     const std::string text = total > 1 ? fmt::format("{}: {} of {}", stage, done, total) : stage_;
     if (!rewrites) return note(text);
-    static_cast<void>(std::fputs(fmt::format("\r{}", text).c_str(), stderr));
-    line_is_open_ = true;
+    constexpr size_t kBarWidth = 24;
+    const std::string bar(total > 1 ? std::min(done, total) * kBarWidth / total : 0, '#');
+    note_in_place(total > 1 ? fmt::format("[{:<{}}] {}", bar, kBarWidth, text) : text);
   }
-  if (done == total || total == 1) end_line();
-}
-
-void ProgressLine::end_line() {
-  if (std::exchange(line_is_open_, false)) note("");
+  if (done == total || total == 1) end_note_in_place();
 }
 
 DeferredInterrupt::DeferredInterrupt() { handle_interrupts(defer_signal); }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "common/measure.h"
+#include "common/text.h"
 
 namespace rushlight::cli {
 
@@ -15,16 +16,13 @@ class ProgressLine {
   ProgressLine() = default;
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() { end_line(); }
+  ~ProgressLine() { end_note_in_place(); }
 
   void show(std::string_view stage, size_t done, size_t total);
 
  private:
-  void end_line();
-
   std::string stage_;
   Stopwatch since_shown_;
-  bool line_is_open_ = false;
 };
 
 // While it lives, Ctrl-C and a request to terminate only set a flag, so that the work can stop and

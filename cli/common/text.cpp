@@ -110,7 +110,24 @@ std::string format_time(double milliseconds) {
   return fmt::format("{:.{}f} ms", milliseconds, milliseconds < 1 ? 3 : 2);
 }
 
+namespace {
+
+bool line_is_open = false;
+
+}  // namespace
+
+void note_in_place(std::string_view message) {
+  static_cast<void>(std::fputs(fmt::format("\r{}", message).c_str(), stderr));
+  line_is_open = true;
+}
+
+void end_note_in_place() {
+  if (line_is_open) static_cast<void>(std::fputc('\n', stderr));
+  line_is_open = false;
+}
+
 void note(std::string_view message) {
+  end_note_in_place();
   static_cast<void>(std::fputs(fmt::format("{}\n", message).c_str(), stderr));
 }
 void warn(std::string_view message) { note(fmt::format("rushlight: warning: {}", message)); }

@@ -34,6 +34,9 @@ std::string format_time(double milliseconds);                     // "12.35 ms"
 
 // Progress, on standard error.
 void note(std::string_view message);
+// For a terminal: it takes the place of the last such, until it is ended or another note comes.
+void note_in_place(std::string_view message);
+void end_note_in_place();
 void warn(std::string_view message);
 
 }  // namespace rushlight::cli

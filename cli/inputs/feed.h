@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "common/tensors.h"
 #include "rushlight/rushlight.hpp"
+#include "rushlight/text.hpp"
 
 namespace rushlight::cli {
 
@@ -39,7 +41,9 @@ struct Feed {
   std::vector<std::string> files;  // all that were read
   bool quiet = false;              // nothing is said about how files are used
   bool has_picture = false;
-  bool channels_last = false;  // how a picture was laid out
+  bool channels_last = false;   // how a picture was laid out
+  std::optional<int64_t> rate;  // of a sound, as it was given to the model
+  std::optional<text::Tokenizer> tokenizer;
 };
 
 }  // namespace rushlight::cli

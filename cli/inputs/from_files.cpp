@@ -11,13 +11,14 @@
 #include "inputs/archive.h"
 #include "inputs/literals.h"
 #include "inputs/picture_input.h"
+#include "inputs/sound_input.h"
+#include "inputs/text_input.h"
 #include "option_values.h"
-#include "picture/codec.h"
 
 namespace rushlight::cli {
 namespace {
 
-constexpr size_t kLargestPictureFile = 1'000'000'000;
+constexpr size_t kLargestMediaFile = 1'000'000'000;
 
 struct Argument {
   std::optional<std::string> name;
@@ -117,9 +118,19 @@ struct Content {
   std::string account;
 };
 
-// A picture is fitted to the input that `argument` is for.
+// The library has only the bytes, so its errors lack the path.
+template <class Body>
+auto about_file(const std::string& path, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    fail("{}", naming_file(path, error.what()));
+  }
+}
+
+// A picture or a sound is fitted to the input that `argument` is for.
 Content read_file(Feed& feed, const std::string& path, const Argument& argument,
-                  const PictureOptions& options) {
+                  const Options& options) {
   InputFile file(path);
   feed.files.push_back(path);
   const FileKind kind = file_kind(file.head());
@@ -131,15 +142,22 @@ Content read_file(Feed& feed, const std::string& path, const Argument& argument,
     return {Value::load(path), printable(path)};
   }
   const Signature& input = claim(feed, argument).declared;
+  const std::string content = file.read_all(kLargestMediaFile);
+  if (kind == FileKind::kSound) {
+    const FittedSound fitted =
+        about_file(path, [&] { return fit_sound(content, input, options.sound); });
+    feed.rate = fitted.rate;
+    return {fitted.tensor, fmt::format("{}: {}", printable(path), fitted.account)};
+  }
   const FittedPicture fitted =
-      fit_picture(decode_picture(file.read_all(kLargestPictureFile), path), input, options);
+      about_file(path, [&] { return fit_picture(content, input, options.picture); });
   feed.has_picture = true;
   feed.channels_last = fitted.channels_last;
   return {fitted.tensor, fmt::format("{}: {}", printable(path), fitted.account)};
 }
 
 // False if the argument must be a file.
-bool feed_literal(Feed& feed, const Argument& argument, const PictureOptions& options) {
+bool feed_literal(Feed& feed, const Argument& argument, const Options& options) {
   // A wrong name matters more than what follows it.
   Input* input = argument.name ? &claim(feed, argument) : feed.next();
   if (input == nullptr || !is_open(input->declared)) return false;
@@ -167,7 +185,23 @@ bool feed_literal(Feed& feed, const Argument& argument, const PictureOptions& op
   return true;
 }
 
-void feed_argument(Feed& feed, const Argument& argument, const PictureOptions& options) {
+// With a tokenizer, any file that is of no other kind.
+std::optional<std::string> text_in(Feed& feed, const Argument& argument) {
+  if (!feed.tokenizer || argument.name || !is_regular_file(argument.path)) return std::nullopt;
+  InputFile file(argument.path);
+  if (file_kind(file.head()) != FileKind::kOther) return std::nullopt;
+  feed.files.push_back(argument.path);
+  const std::string content = file.read_all(kLargestMediaFile);
+  std::string text = about_file(
+      argument.path, [&] { return text::decode_file(std::as_bytes(std::span(content))); });
+  if (text.find('\0') != std::string::npos) return std::nullopt;
+  // Editors differ in how they end lines, and the file.
+  for (size_t at = 0; (at = text.find("\r\n", at)) != std::string::npos;) text[at] = '\0';
+  std::erase(text, '\0');
+  return text.substr(0, text.find_last_not_of("\r\n") + 1);
+}
+
+void feed_argument(Feed& feed, const Argument& argument, const Options& options) {
   if (feed_literal(feed, argument, options)) return;
   if (parse_number(argument.text) && !file_exists(argument.text))
     fail_for_loose_number(argument.text);
@@ -179,13 +213,23 @@ void feed_argument(Feed& feed, const Argument& argument, const PictureOptions& o
 }  // namespace
 
 void feed_files(Feed& feed, const Options& options) {
+  if (options.tokenizer && !feed.tokenizer) {
+    feed.tokenizer = text::Tokenizer::from_pretrained(
+        *options.tokenizer, {.mecab_dictionary = options.mecab_dictionary});
+  }
   std::vector<Argument> arguments;
-  arguments.reserve(options.inputs.size());
-  for (const std::string& text : options.inputs) arguments.push_back(parse_argument(text, feed));
+  std::vector<std::string> texts = options.texts;
+  for (const std::string& given : options.inputs) {
+    const Argument argument = parse_argument(given, feed);
+    const std::optional<std::string> text = text_in(feed, argument);
+    text ? texts.push_back(*text) : arguments.push_back(argument);
+  }
+  if (texts.size() > 2) fail<UsageError>("{} texts are given. Give one, or a pair.", texts.size());
   // Those with names go first, so that the rest take the inputs left over.
   for (const bool named : {true, false}) {
+    if (!named && !texts.empty()) feed_text(feed, texts);
     for (const Argument& argument : arguments) {
-      if (argument.name.has_value() == named) feed_argument(feed, argument, options.picture);
+      if (argument.name.has_value() == named) feed_argument(feed, argument, options);
     }
   }
 }

@@ -6,10 +6,10 @@
 #include <random>
 
 #include "common/failure.h"
+#include "common/layout.h"
 #include "common/text.h"
 #include "inputs/annotation.h"
 #include "inputs/picture_input.h"
-#include "picture/layout.h"
 
 namespace rushlight::cli {
 namespace {

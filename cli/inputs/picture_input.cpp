@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "common/failure.h"
+#include "common/layout.h"
 #include "common/text.h"
 #include "inputs/annotation.h"
-#include "picture/layout.h"
-#include "picture/pixels.h"
-#include "picture/resize.h"
 
 namespace rushlight::cli {
 namespace {
@@ -63,36 +63,44 @@ std::string_view channel_names(size_t channels) {
   return kNames.at(channels - 1);
 }
 
-Picture fit_channels(Picture picture, size_t channels, Account& account) {
-  if (channels < 4 && has_transparency(picture)) account.emplace_back("laid on white");
-  if (channels != picture.channels)
-    account.push_back(fmt::format("made {}", channel_names(channels)));
-  return with_channels(std::move(picture), channels);
+template <class Sample>
+bool has_transparency(const Value& pixels) {
+  const std::span samples = pixels.elements<const Sample>();
+  const auto channels = static_cast<size_t>(pixels.shape()[2]);
+  for (size_t alpha = channels - 1; channels % 2 == 0 && alpha < samples.size();
+       alpha += channels) {
+    if (samples[alpha] != std::numeric_limits<Sample>::max()) return true;
+  }
+  return false;
 }
 
-Picture fit_size(Picture picture, Size size, const PictureOptions& options, Account& account) {
-  if (!size.within_limit()) {
-    fail("a picture of {}x{} is past the limit of {} pixels. Give the input as a .npy file.",
-         size.width, size.height, format_count(kMostPixels));
-  }
-  const Size whole = options.crop ? size_before_crop(picture.size(), size, *options.crop) : size;
-  if (whole != picture.size()) {
-    const bool distorted =
-        !options.crop && picture.width * size.height != picture.height * size.width;
+Value fit_channels(const Value& pixels, size_t channels, Account& account) {
+  const bool is_wide = pixels.dtype() == RUSH_UINT16;
+  const bool lays =
+      channels < 4 && (is_wide ? has_transparency<uint16_t> : has_transparency<uint8_t>)(pixels);
+  if (lays) account.emplace_back("laid on white");
+  if (std::cmp_not_equal(channels, pixels.shape()[2]))
+    account.push_back(fmt::format("made {}", channel_names(channels)));
+  return lays ? vision::laid_on_white(pixels) : pixels;
+}
+
+void tell_resizing(const vision::Placement& placed, const PictureOptions& options,
+                   Account& account) {
+  const Size own{placed.source_width, placed.source_height};
+  const Size size{placed.tensor_width, placed.tensor_height};
+  const auto whole_side = [](int64_t kept, int64_t source, double shown) {
+    return std::llround(static_cast<double>(kept) * static_cast<double>(source) / shown);
+  };
+  const Size whole{whole_side(size.width, own.width, placed.shown[2] - placed.shown[0]),
+                   whole_side(size.height, own.height, placed.shown[3] - placed.shown[1])};
+  if (whole != own) {
+    const bool distorted = !options.crop && own.width * size.height != own.height * size.width;
     account.push_back(fmt::format("{} to {}x{} ({})", distorted ? "stretched" : "resized",
                                   whole.width, whole.height,
-                                  options.filter == Filter::kBicubic ? "bicubic" : "bilinear"));
+                                  options.filter == RUSH_BICUBIC ? "bicubic" : "bilinear"));
   }
   if (whole != size) account.push_back(fmt::format("cropped to {}x{}", size.width, size.height));
-  return resize(std::move(picture), whole, size, options.filter);
 }
-
-// How one of the model's channels comes from the picture.
-struct ChannelRule {
-  size_t source;
-  double scale;
-  double offset;
-};
 
 // Alpha is left alone unless it has a number of its own.
 double number_for(size_t channel, size_t channels, const std::vector<double>& numbers,
@@ -114,8 +122,8 @@ std::string format_numbers(const std::vector<double>& numbers) {
   return join(texts, ",");
 }
 
-std::vector<ChannelRule> channel_rules(const Picture& picture, const Signature& input,
-                                       const PictureOptions& options, Account& account) {
+vision::Conversion conversion_for(const Target& target, const Signature& input,
+                                  const PictureOptions& options, Account& account) {
   const bool bytes = input.dtype == RUSH_UINT8;
   if (bytes && options.changes_values()) {
     fail(
@@ -124,7 +132,7 @@ std::vector<ChannelRule> channel_rules(const Picture& picture, const Signature& 
         quote(input.name));
   }
   const Range range = options.range.value_or(Range{0, bytes ? 255.0 : 1.0});
-  const bool swapped = options.bgr && picture.channels >= 3;
+  const bool swapped = options.bgr && target.channels() >= 3;
   if (swapped) account.emplace_back("ordered BGR");
   account.push_back(fmt::format("values {}..{}", range.low, range.high));
   if (!options.mean.empty()) account.push_back("minus " + format_numbers(options.mean));
@@ -135,35 +143,29 @@ std::vector<ChannelRule> channel_rules(const Picture& picture, const Signature& 
         "--input-range 0..255.");
   }
 
-  std::vector<ChannelRule> rules;
-  for (size_t channel = 0; channel < picture.channels; ++channel) {
-    const double mean = number_for(channel, picture.channels, options.mean, 0);
-    const double deviation = number_for(channel, picture.channels, options.deviation, 1);
-    rules.push_back({swapped && channel < 3 ? 2 - channel : channel,
-                     range.span() / picture.white / deviation, (range.low - mean) / deviation});
+  vision::Conversion conversion{.fit = options.crop ? RUSH_FIT_CENTRE_CROP : RUSH_FIT_STRETCH,
+                                .crop_share = options.crop.value_or(1),
+                                .interpolation = options.filter,
+                                .bgr = swapped,
+                                .black = range.low,
+                                .white = range.high,
+                                .channels_last = target.layout.is_channels_last()};
+  for (size_t channel = 0; channel < target.channels(); ++channel) {
+    conversion.mean.at(channel) = number_for(channel, target.channels(), options.mean, 0);
+    conversion.deviation.at(channel) = number_for(channel, target.channels(), options.deviation, 1);
   }
-  return rules;
+  return conversion;
 }
 
-template <class T>
-void fill(std::span<T> elements, const Picture& picture, std::span<const ChannelRule> rules,
-          bool channels_last) {
-  constexpr double kRounding = std::is_integral_v<T> ? 0.5 : 0;
-  const size_t pixels = picture.pixel_count();
-  const size_t pixel_stride = channels_last ? rules.size() : 1;
-  const size_t channel_stride = channels_last ? 1 : pixels;
-  for (size_t channel = 0; channel < rules.size(); ++channel) {
-    const ChannelRule& rule = rules[channel];
-    for (size_t pixel = 0; pixel < pixels; ++pixel) {
-      const double sample = picture.samples[pixel * picture.channels + rule.source];
-      elements[channel * channel_stride + pixel * pixel_stride] =
-          static_cast<T>(sample * rule.scale + rule.offset + kRounding);
-    }
-  }
-  // A model with a fixed batch gets the picture in every place.
-  const size_t one = picture.samples.size();
-  for (size_t index = one; index < elements.size(); ++index)
-    elements[index] = elements[index - one];
+// A model with a fixed batch gets the picture in every place.
+Value repeated(const Value& picture, Dims shape, rush_dtype dtype) {
+  rush_tensor view = picture.tensor();
+  std::vector<int64_t> strides(shape.size() - view.rank);
+  strides.insert(strides.end(), view.strides, view.strides + view.rank);
+  view.rank = shape.size();
+  view.shape = shape.data();
+  view.strides = strides.data();
+  return Value::wrap(view).converted(dtype);
 }
 
 }  // namespace
@@ -191,37 +193,39 @@ void check_size_is_free(Size wanted, Size declared, const Signature& input) {
   }
 }
 
-FittedPicture fit_picture(DecodedPicture decoded, const Signature& declared,
+FittedPicture fit_picture(std::string_view file, const Signature& declared,
                           const PictureOptions& options) {
   const Signature input = as_picture(declared, options.size.has_value());
   Target target = find_target(input);
-  Picture picture = std::move(decoded.picture);
-  Account account = {fmt::format("{}x{} {}{}", picture.width, picture.height,
-                                 picture.white > 255 ? "16-bit " : "",
-                                 channel_names(picture.channels))};
-  if (decoded.turned) account.emplace_back("turned upright as its EXIF data asks");
+  int32_t orientation = 1;
+  Value pixels = vision::decode(std::as_bytes(std::span(file)), /*upright=*/true, &orientation);
+  const Size own{pixels.shape()[1], pixels.shape()[0]};
+  Account account = {fmt::format("{}x{} {}{}", own.width, own.height,
+                                 pixels.dtype() == RUSH_UINT16 ? "16-bit " : "",
+                                 channel_names(pixels.shape()[2]))};
+  if (orientation != 1) account.emplace_back("turned upright as its EXIF data asks");
 
   if (options.size) check_size_is_free(*options.size, target.size(), input);
-  const Size size = options.size.value_or(choose_size(picture.size(), target.size()));
-  picture = fit_channels(std::move(picture), target.channels(), account);
-  picture = fit_size(std::move(picture), size, options, account);
-  const std::vector<ChannelRule> rules = channel_rules(picture, input, options, account);
-
+  const Size size = options.size.value_or(choose_size(own, target.size()));
+  if (!size.within_limit()) {
+    fail("a picture of {}x{} is past the limit of {} pixels. Give the input as a .npy file.",
+         size.width, size.height, format_count(kMostPixels));
+  }
   target.shape[target.layout.width] = size.width;
   target.shape[target.layout.height] = size.height;
-  const Value tensor = Value::zeros(input.dtype, target.shape);
-  const bool channels_last = target.layout.is_channels_last();
-  if (input.dtype == RUSH_UINT8) {
-    fill(tensor.elements<uint8_t>(), picture, rules, channels_last);
-  } else if (input.dtype == RUSH_FLOAT64) {
-    fill(tensor.elements<double>(), picture, rules, channels_last);
-  } else {
-    fill(tensor.elements<float>(), picture, rules, channels_last);
-  }
-  if (const size_t copies = tensor.element_count() / picture.samples.size(); copies > 1) {
+  pixels = fit_channels(pixels, target.channels(), account);
+  Account values;
+  const vision::Conversion conversion = conversion_for(target, input, options, values);
+  const Value picture = Value::zeros(input.dtype == RUSH_UINT8 ? RUSH_UINT8 : RUSH_FLOAT32,
+                                     Dims(target.shape).last(3));
+  tell_resizing(vision::Converter().run(pixels, picture, conversion), options, account);
+  account.insert(account.end(), values.begin(), values.end());
+
+  const Value tensor = repeated(picture, target.shape, input.dtype);
+  if (const size_t copies = tensor.element_count() / picture.element_count(); copies > 1) {
     account.push_back(fmt::format("repeated {} times", copies));
   }
-  return {tensor, channels_last, join(account)};
+  return {tensor, conversion.channels_last, join(account)};
 }
 
 }  // namespace rushlight::cli

@@ -4,7 +4,6 @@
 
 #include "common/tensors.h"
 #include "options.h"
-#include "picture/codec.h"
 #include "rushlight/rushlight.hpp"
 
 namespace rushlight::cli {
@@ -15,8 +14,8 @@ struct FittedPicture {
   std::string account;  // what was done: "640x480 RGB, stretched to 224x224 (bilinear), ..."
 };
 
-// Makes the tensor that an input takes from a picture.
-FittedPicture fit_picture(DecodedPicture decoded, const Signature& declared,
+// Makes the tensor that an input takes from a picture file.
+FittedPicture fit_picture(std::string_view file, const Signature& declared,
                           const PictureOptions& options);
 
 // Fills in what TorchScript leaves open. By PyTorch's custom a tensor is a batch of float32 RGB

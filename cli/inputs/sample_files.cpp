@@ -33,25 +33,34 @@ std::vector<std::string> visible_files(const std::string& folder) {
   return files;
 }
 
-// PyTorch's files and many documents are zip archives too.
-bool is_sample(const std::string& path) {
+bool is_sample(const std::string& path, SampleKinds kinds) {
+  constexpr std::string_view kEndings = ".jpg.jpeg.png.npy.npz.wav.flac.mp3.";
+  const std::string ending = file_extension(path);
+  if (kinds.by_ending && ending.size() > 1 && kEndings.find(ending + '.') != std::string_view::npos)
+    return true;
   if (!is_regular_file(path)) return false;
+  if (kinds.texts && ending == ".txt") return true;
   const InputFile file(path);
-  return file_kind(file.head()) != FileKind::kOther &&
-         (!file.head().starts_with("PK") || file_extension(path) == ".npz");
+  const FileKind kind = file_kind(file.head());
+  // PyTorch's files and many documents are zip archives too.
+  return kind != FileKind::kOther && (kind != FileKind::kSound || kinds.sounds) &&
+         (!file.head().starts_with("PK") || ending == ".npz");
 }
 
-std::vector<std::string> samples_in(const std::string& folder) {
+std::vector<std::string> samples_in(const std::string& folder, SampleKinds kinds) {
+  const std::string names =
+      fmt::format("JPEG, PNG, {}{}.npy or .npz", kinds.sounds ? "WAV, FLAC, MP3, " : "",
+                  kinds.texts ? ".txt, " : "");
   std::vector<std::string> samples;
   std::vector<std::string> others;
   for (const std::string& file : visible_files(folder))
-    (is_sample(file) ? samples : others).push_back(file);
+    (is_sample(file, kinds) ? samples : others).push_back(file);
   if (samples.empty()) {
-    fail("{}: the folder holds no JPEG, PNG, .npy or .npz file{}. Put some typical inputs there.",
-         printable(folder), others.empty() ? "" : ", only such as " + printable(others[0]));
+    fail("{}: the folder holds no {} file{}. Give one that has some.", printable(folder), names,
+         others.empty() ? "" : ", only such as " + printable(others[0]));
   }
   if (!others.empty()) {
-    note(fmt::format("leaving out what is not JPEG, PNG, .npy or .npz: {}{}", printable(others[0]),
+    note(fmt::format("leaving out what is not {}: {}{}", names, printable(others[0]),
                      others.size() > 1 ? " and " + format_count(others.size() - 1, "other") : ""));
   }
   return samples;
@@ -59,12 +68,12 @@ std::vector<std::string> samples_in(const std::string& folder) {
 
 }  // namespace
 
-std::vector<std::string> find_sample_files(std::span<const std::string> paths) {
+std::vector<std::string> find_sample_files(std::span<const std::string> paths, SampleKinds kinds) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (!file_exists(path)) fail("{}: there is no such folder. Check the path.", printable(path));
     const std::vector<std::string> found =
-        is_regular_file(path) ? std::vector{path} : samples_in(path);
+        is_regular_file(path) ? std::vector{path} : samples_in(path, kinds);
     files.insert(files.end(), found.begin(), found.end());
   }
   return files;

@@ -172,9 +172,7 @@ Json value_json(const Value& value) {
   return json;
 }
 
-}  // namespace
-
-std::string to_json_text(const RunReport& report) {
+Json run_json(const RunReport& report) {
   Json json = setup_json(report.setup);
   json["outputs"] = array_of(report.outputs, summary_json);
   json["top"] = report.ranking ? ranking_json(*report.ranking) : Json();
@@ -182,6 +180,22 @@ std::string to_json_text(const RunReport& report) {
   json["load_ms"] = report.load;
   json["first_run_ms"] = report.first_run;
   json["warm_run_ms"] = report.warm_run ? Json(*report.warm_run) : Json();
+  return json;
+}
+
+}  // namespace
+
+std::string to_json_text(const RunReport& report) { return dump(run_json(report)); }
+
+std::string to_json_text(const FolderReport& report) {
+  Json json = setup_json(report.setup);
+  json["files"] = array_of(report.files, [](const FileOutcome& file) {
+    Json entry;
+    entry["path"] = file.path;
+    entry["result"] = file.report ? run_json(*file.report) : Json();
+    entry["error"] = file.report ? Json() : Json(file.error);
+    return entry;
+  });
   return dump(json);
 }
 

@@ -8,6 +8,7 @@
 namespace rushlight::cli {
 
 std::string to_json_text(const RunReport& report);
+std::string to_json_text(const FolderReport& report);
 std::string to_json_text(const InspectReport& report);
 std::string to_json_text(const CheckReport& report);
 std::string to_json_text(const BenchReport& report);

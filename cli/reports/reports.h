@@ -37,6 +37,21 @@ struct RunReport {
   std::optional<WrittenFile> written;
 };
 
+struct FileOutcome {
+  std::string path;
+  std::optional<RunReport> report;
+  std::string error;  // if there is none
+};
+
+struct FolderReport {
+  Setup setup;
+  std::vector<FileOutcome> files;
+
+  size_t failures() const {
+    return std::ranges::count_if(files, [](const FileOutcome& file) { return !file.report; });
+  }
+};
+
 struct OperatorCount {
   std::string name;
   size_t count = 0;

@@ -141,14 +141,7 @@ std::string format_worst_layers(const std::vector<LayerLoss>& layers) {
          format_table(rows, "><<<", kIndent);
 }
 
-}  // namespace
-
-std::string format_setup(const Setup& setup) {
-  return fmt::format("{} on {}; {}, {} build\n", printable(setup.model),
-                     format_signatures(setup.inputs), format_machine(setup), setup.build_type);
-}
-
-std::string to_text(const RunReport& report) {
+std::string format_results(const RunReport& report) {
   std::string text;
   if (!report.written) {
     for (const OutputSummary& output : report.outputs) text += format_summary(output);
@@ -157,9 +150,34 @@ std::string to_text(const RunReport& report) {
   if (report.written) {
     text += fmt::format("wrote {}: {}\n", printable(report.written->path), report.written->account);
   }
+  return text;
+}
+
+}  // namespace
+
+std::string format_setup(const Setup& setup) {
+  return fmt::format("{} on {}; {}, {} build\n", printable(setup.model),
+                     format_signatures(setup.inputs), format_machine(setup), setup.build_type);
+}
+
+std::string to_text(const RunReport& report) {
   const std::string warm = report.warm_run ? format_time(*report.warm_run) + " warm, " : "";
-  return text + fmt::format("latency: {}{} first run ({})\n", warm, format_time(report.first_run),
-                            format_machine(report.setup));
+  return format_results(report) + fmt::format("latency: {}{} first run ({})\n", warm,
+                                              format_time(report.first_run),
+                                              format_machine(report.setup));
+}
+
+std::string to_text(const FolderReport& report) {
+  std::string text;
+  std::string failed;
+  for (const FileOutcome& file : report.files) {
+    if (file.report)
+      text += fmt::format("{}\n{}\n", printable(file.path), format_results(*file.report));
+    if (!file.report) failed += fmt::format("failed: {}\n", printable(file.path));
+  }
+  return text + failed +
+         fmt::format("{} of {} done\n", report.files.size() - report.failures(),
+                     format_count(report.files.size(), "file"));
 }
 
 std::string to_text(const InspectReport& report) {

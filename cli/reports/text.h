@@ -10,6 +10,7 @@ namespace rushlight::cli {
 std::string format_setup(const Setup& setup);
 
 std::string to_text(const RunReport& report);
+std::string to_text(const FolderReport& report);
 std::string to_text(const InspectReport& report);
 std::string to_text(const CheckReport& report);
 std::string to_text(const BenchReport& report);

@@ -1,12 +1,13 @@
 #include "results/output_file.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
 #include "common/failure.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "picture/codec.h"
+#include "rushlight/audio.hpp"
 
 namespace rushlight::cli {
 namespace {
@@ -15,23 +16,48 @@ std::string describe(const Signature& output) {
   return fmt::format("{} {}", quote(output.name), format_type(output));
 }
 
-size_t first_picture(std::span<const Signature> outputs) {
+// One or two channels, before many samples.
+bool is_sound_shaped(Dims shape) {
+  return !shape.empty() && shape.back() > 2 &&
+         std::accumulate(shape.begin(), shape.end() - 1, 1.0, std::multiplies{}) <= 2;
+}
+
+size_t first_that_suits(OutputFormat format, std::span<const Signature> outputs) {
+  const bool is_sound = format == OutputFormat::kWav;
   std::vector<std::string> described;
   for (size_t index = 0; index < outputs.size(); ++index) {
-    if (outputs[index].dtype != RUSH_STRING && is_picture_shaped(outputs[index].shape))
+    const Signature& output = outputs[index];
+    if (is_sound ? is_floating(output.dtype) && is_sound_shaped(output.shape)
+                 : output.dtype != RUSH_STRING && is_picture_shaped(output.shape))
       return index;
-    described.push_back(describe(outputs[index]));
+    described.push_back(describe(output));
   }
-  fail("output {} is not a picture. Write a .npy or .npz file, or rank scores with --labels.",
-       join(described, " or "));
+  fail("output {} is not a {}. Write a .npy or .npz file, or rank scores with --labels.",
+       join(described, " or "), is_sound ? "sound" : "picture");
+}
+
+WrittenFile write_sound(const std::string& path, const NamedTensor& output,
+                        std::optional<int64_t> rate) {
+  if (!rate) fail<UsageError>("-o {}: a sound needs a sample rate. Give --rate.", printable(path));
+  audio::save({output.tensor, *rate}, path);
+  const Numbers numbers(output.tensor);
+  const Statistics seen = measure(numbers, numbers.size());
+  if (seen.min < -1 || seen.max > 1)
+    warn(fmt::format("{}: values {:.4g}..{:.4g} are clipped to -1..1.", printable(path), seen.min,
+                     seen.max));
+  return {path,
+          {output.name},
+          std::nullopt,
+          fmt::format("{} at {} Hz, of {}", format_count(output.tensor.shape().back(), "sample"),
+                      *rate, quote(output.name))};
 }
 
 WrittenFile write_picture(const std::string& path, const NamedTensor& output,
-                          const RenderOptions& options) {
-  const Rendering rendering = render(output.tensor, options);
-  const Picture& picture = rendering.picture;
-  const bool png = output_format(path) == OutputFormat::kPng;
-  write_file(path, png ? encode_png(picture) : encode_jpeg(picture));
+                          const vision::RenderOptions& options) {
+  const Rendering rendering = render_output(output.tensor, options);
+  const vision::Image picture(rendering.pixels);
+  write_file(path,
+             vision::encode(picture, output_format(path) == OutputFormat::kPng ? "png" : "jpeg"));
   for (const std::string& warning : rendering.warnings) {
     warn(fmt::format("{}: {}", printable(path), warning));
   }
@@ -67,8 +93,9 @@ OutputFormat output_format(const std::string& path) {
   if (extension == ".npz") return OutputFormat::kNpz;
   if (extension == ".png") return OutputFormat::kPng;
   if (extension == ".jpg" || extension == ".jpeg") return OutputFormat::kJpeg;
+  if (extension == ".wav") return OutputFormat::kWav;
   fail<UsageError>(
-      "-o {}: the name does not say what to write. End it in .png, .jpg, .npy or .npz.",
+      "-o {}: the name does not say what to write. End it in .png, .jpg, .wav, .npy or .npz.",
       printable(path));
 }
 
@@ -79,7 +106,7 @@ std::vector<size_t> outputs_to_write(OutputFormat format, std::span<const Signat
     std::iota(all.begin(), all.end(), size_t{0});
     return all;
   }
-  const size_t chosen = format == OutputFormat::kNpy ? 0 : first_picture(outputs);
+  const size_t chosen = format == OutputFormat::kNpy ? 0 : first_that_suits(format, outputs);
   if (outputs.size() > 1) {
     note(fmt::format(
         "writing only {} of the {} outputs: choose with --select, or write all to a .npz file",
@@ -89,10 +116,12 @@ std::vector<size_t> outputs_to_write(OutputFormat format, std::span<const Signat
 }
 
 WrittenFile write_outputs(const std::string& path, std::span<const NamedTensor> outputs,
-                          const RenderOptions& options) {
+                          const WriteOptions& options) {
   const OutputFormat format = output_format(path);
+  if (format == OutputFormat::kWav) return write_sound(path, outputs.front(), options.rate);
   const bool arrays = format == OutputFormat::kNpy || format == OutputFormat::kNpz;
-  return arrays ? write_arrays(path, outputs) : write_picture(path, outputs.front(), options);
+  return arrays ? write_arrays(path, outputs)
+                : write_picture(path, outputs.front(), options.picture);
 }
 
 }  // namespace rushlight::cli

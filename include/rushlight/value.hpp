@@ -211,6 +211,22 @@ class Value {
   rush_value* handle_ = nullptr;
 };
 
+namespace detail {
+
+template <class Function, class... Args>
+Value receive_value(Function function, Args... args) {
+  return Value::adopt(receive<rush_value*>(function, args...));
+}
+
+inline std::vector<std::string> strings_in(const Value& list) {
+  return collect(list.item_count(), [&](size_t index) {
+    const Value item = list.item(index);
+    return std::string(item.as_string());
+  });
+}
+
+}  // namespace detail
+
 }  // namespace rushlight
 
 #endif

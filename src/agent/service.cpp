@@ -10,6 +10,7 @@ Value Service::perform(std::string_view request, const Value& details, const Pro
   if (request == "describe") return describe();
   if (request == "bind") return bind(details);
   if (request == "run") return run(details);
+  if (request == "reset") return reset();
   if (request == "outputs") return outputs();
   if (request == "steps") return steps();
   if (request == "bench") return bench(details);
@@ -53,6 +54,11 @@ Value Service::run(const Value& details) {
   }
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   return Value::from_float(time.count());
+}
+
+Value Service::reset() {
+  session_.reset_state();
+  return Value::none();
 }
 
 Value Service::outputs() const {

@@ -25,6 +25,7 @@ class Service {
   Value describe() const;
   Value bind(const Value& details);
   Value run(const Value& details);
+  Value reset();
   Value outputs() const;
   Value steps() const;
   Value bench(const Value& details);

@@ -50,6 +50,16 @@ rush_value* new_handle(ValuePtr value);
 // A C caller may store any number in an enum, which C++ must not read as the enum.
 DType dtype_from_c(const rush_dtype& dtype);
 
+// For an enum of ours with the same numbers. `name` is the C type's, without its prefix.
+template <class Ours, class Theirs>
+Ours enum_from_c(const Theirs& theirs, Theirs last, const char* name) {
+  std::underlying_type_t<Theirs> number = 0;
+  std::memcpy(&number, &theirs, sizeof(number));
+  if (static_cast<uint64_t>(number) > static_cast<uint64_t>(last))
+    fail(ErrorKind::kBadInput, "there is no {0} {1}. Give a rush_{0}.", name, number);
+  return static_cast<Ours>(number);
+}
+
 // In nanoseconds. `what` names it in a message.
 inline int64_t duration_from_c(double milliseconds, const char* what) {
   constexpr double kDay = 86'400'000;

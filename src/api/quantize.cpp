@@ -1,6 +1,5 @@
 #include "tools/quantize/quantize.h"
 
-#include <cstring>
 #include <utility>
 
 #include "api/handles.h"
@@ -23,14 +22,6 @@ void check_callback(rush_status status, std::string_view what) {
        "the caller stopped the work while {}. Nothing was written.", what);
 }
 
-tools::QuantizeMode mode_from_c(const rush_quantize_mode& mode) {
-  std::underlying_type_t<rush_quantize_mode> number = 0;
-  std::memcpy(&number, &mode, sizeof(number));
-  if (static_cast<uint64_t>(number) > RUSH_QUANTIZE_FLOAT16)
-    fail(ErrorKind::kBadInput, "there is no mode {}. Give a rush_quantize_mode.", number);
-  return static_cast<tools::QuantizeMode>(number);
-}
-
 void take_samples(const rush_quantize_options& theirs, tools::QuantizeOptions& options) {
   if (theirs.sample_count > 0) require(theirs.read_sample, "read_sample");
   for (size_t i = 0; i < theirs.sample_count; ++i) {
@@ -51,7 +42,7 @@ void take_samples(const rush_quantize_options& theirs, tools::QuantizeOptions& o
 // The result refers to `theirs`.
 tools::QuantizeOptions quantize_options(const rush_quantize_options& theirs, const char* source) {
   tools::QuantizeOptions options{
-      .mode = mode_from_c(theirs.mode),
+      .mode = enum_from_c<tools::QuantizeMode>(theirs.mode, RUSH_QUANTIZE_FLOAT16, "quantize_mode"),
       .running = {.name = printable(source), .threads = theirs.threads, .seed = 1},
       .keep_worst = theirs.keep_worst,
       .reduce_range = theirs.reduce_range != 0,

@@ -8,16 +8,9 @@
 namespace rush::kernels {
 namespace {
 
-// For any other factor KISS FFT takes quadratic time, and writes to a buffer that it allocates.
-bool is_smooth(int64_t length) {
-  for (const int64_t factor : {2, 3, 5}) {
-    while (length % factor == 0) length /= factor;
-  }
-  return length == 1;
-}
-
 int64_t smooth_length_for(int64_t length) {
-  if (is_smooth(length)) return length;
+  // For any other factor KISS FFT takes quadratic time, and writes to a buffer that it allocates.
+  if (Fft::has_small_factors(length)) return length;
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
 }
 
@@ -26,6 +19,13 @@ int64_t smooth_length_for(int64_t length) {
 struct Fft::MixedRadix : kissfft<double> {
   explicit MixedRadix(int64_t length) : kissfft(static_cast<size_t>(length), false) {}
 };
+
+bool Fft::has_small_factors(int64_t length) {
+  for (const int64_t factor : {2, 3, 5}) {
+    while (length % factor == 0) length /= factor;
+  }
+  return length == 1;
+}
 
 Fft::Fft(int64_t length)
     : length_(length),

@@ -14,6 +14,9 @@ class Fft {
  public:
   using Complex = std::complex<double>;
 
+  // Whether it has none but 2, 3 and 5.
+  static bool has_small_factors(int64_t length);
+
   // `length` is at least 1.
   explicit Fft(int64_t length);
 

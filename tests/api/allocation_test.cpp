@@ -15,6 +15,7 @@
 #include "ops/resize.h"
 #include "ops/views.h"
 #include "rushlight/rushlight.hpp"
+#include "rushlight/vision.hpp"
 #include "support/codes.h"
 #include "support/layers.h"
 
@@ -155,6 +156,21 @@ TEST(Allocation, NoneInAnyKindOfIntegerStep) {
   const std::function<void()> run = [&] { session->run(); };
   EXPECT_GT(allocations_in(run), 0);
   EXPECT_EQ(allocations_in(run), 0);
+}
+
+TEST(Allocations, AFrameLikeTheLastIsConvertedWithoutAny) {
+  const std::vector<std::byte> frame(64 * 48 * 3 / 2);
+  const rushlight::vision::Image image(RUSH_PIXELS_NV21, 64, 48, frame);
+  const auto tensor = rushlight::Value::zeros(RUSH_FLOAT32, {1, 3, 20, 20});
+  rushlight::vision::Converter converter;
+  for (const bool antialias : {true, false}) {
+    const std::function<void()> run = [&] {
+      converter.run(image, tensor,
+                    {.fit = RUSH_FIT_LETTERBOX, .antialias = antialias, .rotation = 90});
+    };
+    run();
+    EXPECT_EQ(allocations_in(run), 0);
+  }
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ model = rushlight.load("model.onnx", threads=2)
 import importlib
 from typing import TYPE_CHECKING
 
-from rushlight import _core
+from rushlight import _core, audio, text, vision
 from rushlight._conditions import Conditions
 from rushlight._errors import (
     BadInputError,
@@ -77,12 +77,15 @@ __all__ = [
     "Stream",
     "UnsupportedError",
     "__version__",
+    "audio",
     "export",
     "get_available_providers",
     "get_device",
     "load",
     "quantize",
     "set_default_logger_severity",
+    "text",
+    "vision",
 ]
 
 if TYPE_CHECKING:

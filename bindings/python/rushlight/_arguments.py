@@ -3,12 +3,16 @@
 import numbers
 import operator
 import os
-from typing import SupportsIndex
+from collections.abc import Sequence
+from typing import IO, SupportsIndex
 
 from rushlight._errors import BadInputError
 from rushlight._text import encode_name
 
 _INT32_MAX = 2**31 - 1
+
+# A path, a file's content, or an open file.
+File = str | os.PathLike[str] | bytes | IO[bytes]
 
 
 def whole_number(number: SupportsIndex | None, what: str) -> int:
@@ -34,3 +38,25 @@ def optional_path(path: object, what: str) -> bytes:
     if path is None:
         return b""
     return encode_name(os.fsdecode(path) if isinstance(path, os.PathLike) else path, what)
+
+
+def positive_count(number: SupportsIndex | None, what: str) -> int:
+    """For where 0 would stand for the default, which None does."""
+    count = whole_number(number, what)
+    if count < 1 and number is not None:
+        raise BadInputError(f"{what} is {number}. Pass a positive integer.")
+    return count
+
+
+def choice(given: object, names: Sequence[str | None], what: str) -> int:
+    """Its place among the names."""
+    name = given.lower() if isinstance(given, str) else given
+    if not isinstance(name, str | None) or name not in names:
+        raise BadInputError(f"{what} is {given!r}. Pass one of {', '.join(map(repr, names))}.")
+    return names.index(name)
+
+
+def file_content(source: object) -> bytes | None:
+    """Of bytes or an open file. None for anything else, such as a path."""
+    content = source.read() if hasattr(source, "read") else source
+    return bytes(content) if isinstance(content, bytes | bytearray | memoryview) else None

@@ -12,6 +12,8 @@ from rushlight._core import Value, dtype_numbers
 from rushlight._errors import BadInputError, UnsupportedError
 from rushlight._text import encode
 
+Array = npt.NDArray[Any]
+
 _DLPACK_CPU = 1
 # Bool, and the integers and floats up to 64 bits, in this machine's byte order.
 _NUMPY_NUMBERS = frozenset(np.dtype(code) for code in "?bBhHiIlLqQefd")

@@ -10,7 +10,8 @@ def encode(text: str, what: str) -> bytes:
     try:
         return text.encode(errors="surrogateescape")
     except UnicodeEncodeError as error:
-        raise BadInputError(f"{what} {text!r} is not valid Unicode: {error.reason}.") from None
+        near = text[max(error.start - 20, 0) : error.end + 20]
+        raise BadInputError(f"{what} {near!r} is not valid Unicode: {error.reason}.") from None
 
 
 def encode_name(name: object, what: str) -> bytes:

@@ -32,5 +32,8 @@ void define_model(nb::module_& module);
 void define_session(nb::module_& module);
 void define_latency(nb::module_& module);
 void define_quantize(nb::module_& module);
+void define_vision(nb::module_& module);
+void define_audio(nb::module_& module);
+void define_text(nb::module_& module);
 
 }  // namespace rushlight::python

@@ -31,4 +31,7 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's names and parameters are nano
   define_session(module);
   define_latency(module);
   define_quantize(module);
+  define_vision(module);
+  define_audio(module);
+  define_text(module);
 }

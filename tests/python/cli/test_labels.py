@@ -95,7 +95,7 @@ def test_a_label_cannot_command_the_terminal(cli, classify):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("a\nb\nc", 'holds 3 labels, but output "y" has 6 scores'),
+        ("a\nb\nc", "holds 3 labels, but the model gives 6 scores"),
         ("\n".join(NAMES[1:]), "background"),
         ("name\n" + LINES, '"name", is a title'),
         (json.dumps(NAMES)[:-3], "not valid JSON"),

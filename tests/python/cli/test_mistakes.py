@@ -147,7 +147,7 @@ def test_a_trace_never_replaces_the_model(cli, model):
         ("m.onnx", '"m.onnx" is not a command'),
         ("run", "MODEL"),
         ("run m.onnx --frob", "--frob"),
-        ("run m.onnx -o out.txt", ".png, .jpg, .npy or .npz"),
+        ("run m.onnx -o out.txt", ".png, .jpg, .wav, .npy or .npz"),
         ("run m.onnx --size 3x", "WIDTHxHEIGHT"),
         ("run m.onnx --size 99999x99999", "at most"),
         ("run m.onnx --std 0", "above 0"),

@@ -11,7 +11,10 @@ import pytest
 import rushlight
 
 PROGRAM = """
+#include <rushlight/audio.h>
 #include <rushlight/rushlight.h>
+#include <rushlight/text.h>
+#include <rushlight/vision.h>
 #include <stdio.h>
 int main(void) { return puts(rush_version()) < 0; }
 """
@@ -70,8 +73,10 @@ def test_pkg_config_builds_a_c_program(prefix, tmp_path):
 
 
 @linux_only
-def test_the_library_exports_the_header_and_nothing_else(prefix):
-    header = find(prefix, "rushlight.h").read_text()
+def test_the_library_exports_the_headers_and_nothing_else(prefix):
+    header = "".join(
+        find(prefix, f"{name}.h").read_text() for name in ("rushlight", "vision", "audio", "text")
+    )
     declared = set(re.findall(r"^RUSH_API [^(]*?(\w+)\(", header, re.MULTILINE))
     symbols = run("nm", "--dynamic", "--defined-only", find(prefix, "librushlight.so"))
     assert {line.split()[-1] for line in symbols.splitlines()} == declared

@@ -1,0 +1,148 @@
+#include "audio/sound_file.h"
+
+#include <miniaudio.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <vector>
+
+#include "audio/signals.h"
+#include "audio/sound_container.h"
+
+namespace rush::audio {
+namespace {
+
+// Over all channels: 4 GB of floats, or three hours of a compact disc.
+constexpr int64_t kMostSamples = 1'000'000'000;
+constexpr int64_t kFramesAtOnce = 4096;
+
+class SoundDecoder {
+ public:
+  SoundDecoder(std::string_view stream, SoundFormat format, ma_format samples) {
+    constexpr ma_encoding_format kEncodings[] = {ma_encoding_format_wav, ma_encoding_format_flac,
+                                                 ma_encoding_format_mp3};
+    ma_decoder_config config = ma_decoder_config_init(samples, 0, 0);
+    config.encodingFormat = kEncodings[static_cast<size_t>(format)];
+    if (ma_decoder_init_memory(stream.data(), stream.size(), &config, &decoder_) != MA_SUCCESS) {
+      fail(ErrorKind::kDamaged,
+           "the sound cannot be decoded. Copy it again, or save it as an ordinary WAV.");
+    }
+  }
+  SoundDecoder(const SoundDecoder&) = delete;
+  SoundDecoder& operator=(const SoundDecoder&) = delete;
+  ~SoundDecoder() { ma_decoder_uninit(&decoder_); }
+
+  ma_format format() const { return decoder_.outputFormat; }
+  int64_t channels() const { return decoder_.outputChannels; }
+  int64_t rate() const { return decoder_.outputSampleRate; }
+  int64_t stated_length() {
+    ma_uint64 length = 0;
+    ma_decoder_get_length_in_pcm_frames(&decoder_, &length);
+    return static_cast<int64_t>(length);
+  }
+
+  // Interleaved; empty at the end.
+  std::span<const float> read() {
+    floats_.resize(kFramesAtOnce * channels());
+    bytes_.resize(floats_.size());
+    const bool is_bytes = format() == ma_format_u8;
+    ma_uint64 frames = 0;
+    ma_decoder_read_pcm_frames(&decoder_,
+                               is_bytes ? static_cast<void*>(bytes_.data()) : floats_.data(),
+                               kFramesAtOnce, &frames);
+    // The library's own conversion leaves silence off zero.
+    for (size_t i = 0; is_bytes && i < bytes_.size(); ++i)
+      floats_[i] = static_cast<float>(bytes_[i] - 128) / 128;
+    return {floats_.data(), static_cast<size_t>(frames * channels())};
+  }
+
+ private:
+  ma_decoder decoder_{};
+  std::vector<uint8_t> bytes_;
+  std::vector<float> floats_;
+};
+
+void check_sample_count(int64_t count) {
+  if (count > kMostSamples)
+    fail(ErrorKind::kLimit,
+         "the sound is past the limit of 1,000,000,000 samples. Cut it into parts.");
+}
+
+void append_number(std::string& file, uint64_t number, size_t size) {
+  for (; size > 0; --size, number >>= 8U) file += static_cast<char>(number & 0xffU);
+}
+
+}  // namespace
+
+Sound decode_sound(std::string_view file, bool mixes) {
+  SoundContainer container = read_sound_container(file);
+  std::string mended;
+  if (container.unset_size) {
+    mended = container.stream;
+    mended.replace(*container.unset_size, 4, 4, '\xff').replace(4, 4, 4, '\xff');
+    container.stream = mended;
+  }
+  const bool has_bytes =
+      container.format == SoundFormat::kWav &&
+      SoundDecoder(container.stream, container.format, ma_format_unknown).format() == ma_format_u8;
+  SoundDecoder decoder(container.stream, container.format,
+                       has_bytes ? ma_format_u8 : ma_format_f32);
+  if (container.format == SoundFormat::kFlac && decoder.stated_length() > 0)
+    container.length = decoder.stated_length();
+  const int64_t channels = mixes ? 1 : decoder.channels();
+  check_sample_count(container.length.value_or(0) * channels);
+
+  std::vector<float> samples;
+  const int64_t mixed = decoder.channels() / channels;
+  for (std::span<const float> part = decoder.read(); !part.empty(); part = decoder.read()) {
+    for (auto at = part.begin(); at != part.end(); at += mixed)
+      samples.push_back(std::accumulate(at, at + mixed, 0.F) / static_cast<float>(mixed));
+    check_sample_count(std::ssize(samples));
+  }
+  const int64_t decoded = std::max<int64_t>(std::ssize(samples) / channels - container.delay, 0);
+  const int64_t length = container.length.value_or(decoded);
+  if (decoded < length) {
+    fail(ErrorKind::kDamaged,
+         "the sound is cut off or damaged: it has {} of its {} samples. Copy or download it again.",
+         decoded, length);
+  }
+  const Signals result(Tensor::empty(DType::kFloat32, {channels, length}));
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    for (int64_t i = 0; i < length; ++i)
+      result[channel][i] = samples[(container.delay + i) * channels + channel];
+  }
+  return {result.tensor, decoder.rate()};
+}
+
+std::string encode_wav(const Sound& sound) {
+  constexpr int64_t kMostChannels = 64;
+  const Signals channels(sound.samples);
+  if (channels.count < 1 || channels.count > kMostChannels) {
+    fail(ErrorKind::kBadInput, "the sound has shape {}. Give [samples], or [channels,samples].",
+         to_string(sound.samples.shape));
+  }
+  checked_count(sound.rate, "the rate", kHighestRate);
+  check_sample_count(sound.samples.count());
+  const uint64_t frame = 2 * channels.count;
+  std::string file = "RIFF";
+  append_number(file, 36 + frame * channels.length, 4);
+  file += "WAVEfmt ";
+  append_number(file, 16, 4);
+  append_number(file, 1, 2);  // PCM
+  append_number(file, channels.count, 2);
+  append_number(file, sound.rate, 4);
+  append_number(file, sound.rate * frame, 4);
+  append_number(file, frame, 2);
+  append_number(file, 16, 2);
+  file += "data";
+  append_number(file, frame * channels.length, 4);
+  for (int64_t i = 0; i < sound.samples.count(); ++i) {
+    const float sample = channels[i % channels.count][i / channels.count];
+    if (std::isnan(sample)) fail(ErrorKind::kBadInput, "the sound holds NaN. Check what made it.");
+    append_number(file, std::lrint(std::clamp(sample * 32768, -32768.F, 32767.F)), 2);
+  }
+  return file;
+}
+
+}  // namespace rush::audio

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace rush {
+
+// The bytes by which a format is known.
+struct Signature {
+  size_t offset;
+  std::string_view bytes;
+  std::string_view name;  // "a WebP"
+};
+
+// Throws if the file is what a failed download leaves: nothing, a Git LFS pointer or a web page.
+void refuse_failed_download(std::string_view file);
+
+// Says what a file is instead of one of the `supported` formats for a `noun`.
+[[noreturn]] void fail_for_other_file(std::string_view file, std::span<const Signature> others,
+                                      std::string_view noun, std::string_view supported);
+
+}  // namespace rush

@@ -1,0 +1,101 @@
+// What sanitizers and each instruction set should see. tests/python/full/media holds the numbers
+// against librosa, SciPy and torchaudio.
+
+#include <gtest/gtest.h>
+
+#include <complex>
+#include <numbers>
+
+#include "audio/frame_transform.h"
+#include "audio/mel.h"
+#include "audio/sound_file.h"
+#include "audio/windows.h"
+#include "base/error.h"
+#include "rushlight/audio.hpp"
+#include "support/tensors.h"
+
+namespace rush::audio {
+namespace {
+
+TEST(FrameTransform, EveryInstructionSetGivesTheDefinitionsSums) {
+  test::Random random(1);
+  for (const kernels::KernelSet* set : kernels::available_kernel_sets()) {
+    for (const int64_t length : {1, 2, 4, 6, 10, 14, 15, 16, 40, 60, 64}) {
+      const int64_t frames = random.between(1, 20);
+      const int64_t hop = random.between(1, 9);
+      const Tensor signal = random.tensor({(frames - 1) * hop + length});
+      const std::vector<float> window = make_window("hamming", length, true);
+      const auto bin_of = [&](int64_t bin, int64_t frame) {
+        std::complex<double> sum;
+        for (int64_t i = 0; i < length; ++i) {
+          sum += double{signal.data<float>()[frame * hop + i] * window[i]} *
+                 std::polar(1.0, -2 * std::numbers::pi * double(i * bin) / double(length));
+        }
+        return sum;
+      };
+      for (const double power : {0, 1, 2}) {
+        FrameTransform transform({window, power}, *set);
+        const Tensor actual = random.tensor(transform.shape_for(frames));
+        transform.run(signal.data<float>(), hop, frames, actual.data<float>(), 0, frames);
+        const Tensor expected = test::tabulate(actual.shape, [&](const Dims& at) {
+          const std::complex<double> bin = bin_of(at[0], at[1]);
+          return power > 0 ? std::pow(std::abs(bin), power) : at[2] == 0 ? bin.real() : bin.imag();
+        });
+        ASSERT_TRUE(test::is_close(actual, expected)) << length;
+      }
+    }
+  }
+}
+
+// Each row's values, over all the parts, must be the whole's.
+template <class Stream>
+void expect_parts_make_the_whole(Stream& stream, test::Random& random) {
+  const Tensor signal = random.tensor({random.between(0, 300)});
+  const std::span<const float> samples(signal.data<float>(), signal.count());
+  const rushlight::Value whole =
+      stream.compute(rushlight::Value::wrap(samples.data(), {signal.count()}));
+  const size_t rows = whole.shape().size() > 1 ? whole.shape()[0] : 1;
+  std::vector<std::vector<float>> joined(rows);
+  for (size_t at = 0, is_last = 0; is_last == 0;) {
+    const size_t count = std::min<size_t>(random.between(0, 40), samples.size() - at);
+    is_last = at + count == samples.size() && random.one_in(2) ? 1 : 0;
+    const rushlight::Value part =
+        stream.push(samples.subspan(std::exchange(at, at + count), count), is_last != 0);
+    const std::span<float> values = part.elements<float>();
+    for (size_t i = 0; i < values.size(); ++i)
+      joined[i / (values.size() / rows)].push_back(values[i]);
+  }
+  std::vector<float> all;
+  for (const auto& row : joined) all.insert(all.end(), row.begin(), row.end());
+  EXPECT_TRUE(std::ranges::equal(all, whole.elements<float>()));
+}
+
+TEST(AudioStreams, GiveTheSameBitsHoweverTheSignalIsCut) {
+  test::Random random(2);
+  for (int trial = 0; trial < 60; ++trial) {
+    const int64_t n_fft = random.between(4, 50);
+    rushlight::audio::Spectrogram spectrogram(
+        {.n_fft = n_fft,
+         .hop_length = random.between(1, 60),
+         .padding = static_cast<rush_padding>(random.between(0, 3)),
+         .filters = random.one_in(2)
+                        ? rushlight::audio::mel_filters({.rate = 8000, .bands = 3}, n_fft)
+                        : rushlight::Value()});
+    rushlight::audio::Resampler resampler(random.between(1, 9), random.between(1, 9));
+    for (int signal = 0; signal < 2; ++signal) {
+      expect_parts_make_the_whole(spectrogram, random);
+      expect_parts_make_the_whole(resampler, random);
+    }
+  }
+}
+
+TEST(SoundFile, AWavKeepsItsSamplesAndIsRefusedWhenCutOff) {
+  const Tensor samples = test::Random(3).tensor({2, 30});
+  const std::string file = encode_wav({samples, 8000});
+  EXPECT_TRUE(test::is_close(decode_sound(file, false).samples, samples, 1.0 / 32768));
+  for (size_t size = 0; size < file.size(); ++size)
+    EXPECT_THROW(decode_sound(file.substr(0, size), false), Error) << size;
+}
+
+}  // namespace
+}  // namespace rush::audio

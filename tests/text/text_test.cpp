@@ -1,0 +1,91 @@
+// What sanitizers should see. tests/python/full/media holds the ids against Transformers'.
+
+#include "rushlight/text.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "support/tensors.h"
+#include "text/characters.h"
+#include "text/text_file.h"
+
+namespace rush::text {
+namespace {
+
+using rushlight::text::TextStream;
+
+rushlight::text::Tokenizer tokenizer_from(std::string_view file) {
+  return rushlight::text::Tokenizer::from_memory({{"", std::as_bytes(std::span(file))}});
+}
+
+// Every byte is a token, and two pairs merge.
+std::string byte_level_file() {
+  std::string vocabulary = R"("ab": 256, "abab": 257)";
+  for (int byte = 0; byte < 256; ++byte)
+    vocabulary += fmt::format(R"(, "\u{:04x}": {})", uint32_t{character_of_byte(byte)}, byte);
+  return R"({"pre_tokenizer": {"type": "Sequence", "pretokenizers": [
+      {"type": "Split", "pattern": {"Regex": "\\p{N}{1,3}|\\s+"}, "behavior": "Isolated"},
+      {"type": "ByteLevel", "add_prefix_space": false}]}, "decoder": {"type": "ByteLevel"},
+      "model": {"type": "BPE", "merges": ["a b", "ab ab"], "vocab": {)" +
+         vocabulary + "}}}";
+}
+
+TEST(Characters, EveryOneSurvivesUtf8) {
+  std::u32string all;
+  for (char32_t code = 1; code <= 0x10ffff; code += code < 0x11000 ? 1 : 97) {
+    if (code < 0xd800 || code > 0xdfff) all += code;
+  }
+  EXPECT_TRUE(decode_utf8(text_of_file(encode_utf8(all), false)) == all);
+  EXPECT_EQ(encode_utf8(U"\u00e9\u20ac\U0001f408"), "\xc3\xa9\xe2\x82\xac\xf0\x9f\x90\x88");
+}
+
+TEST(Tokenizers, AnyTextComesBackWholeAndTokenByToken) {
+  const auto tokenizer = tokenizer_from(byte_level_file());
+  TextStream stream(tokenizer);
+  test::Random random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string text;
+    for (int64_t count = random.between(0, 90); count > 0; --count) {
+      const auto any = static_cast<char32_t>(random.between(0, 0x10ffff));
+      append_utf8(text,
+                  trial % 2 == 0 ? random.among({U'a', U'b'}) : random.among({any, U' ', U'7'}));
+    }
+    const rushlight::Value ids = tokenizer.encode(text).ids();
+    EXPECT_EQ(tokenizer.decode(ids.elements<int64_t>()), text);
+    std::string streamed;
+    for (const int64_t id : ids.elements<int64_t>()) streamed += stream.push(id);
+    EXPECT_EQ(streamed.append(stream.finish()), text);
+  }
+}
+
+TEST(Tokenizers, OffsetsCountInTheUnitThatIsAsked) {
+  const auto tokenizer =
+      tokenizer_from("[PAD]\r\n[UNK]\r\n[CLS]\r\n[SEP]\r\n[MASK]\r\ncafe\r\n##s\r\n\r\n");
+  const auto offsets = [&](rush_offset_unit unit) {
+    const rushlight::Value found = tokenizer
+                                       .encode("\xf0\x9f\x90\x88 Caf\xc3\xa9s",
+                                               {.add_special_tokens = false, .offset_unit = unit})
+                                       .offsets();
+    return std::vector(found.elements<int64_t>().begin(), found.elements<int64_t>().end());
+  };
+  EXPECT_THAT(offsets(RUSH_OFFSET_BYTES), testing::ElementsAre(0, 4, 5, 10, 10, 11));
+  EXPECT_THAT(offsets(RUSH_OFFSET_CHARACTERS), testing::ElementsAre(0, 1, 2, 6, 6, 7));
+  EXPECT_THAT(offsets(RUSH_OFFSET_UTF16), testing::ElementsAre(0, 2, 3, 7, 7, 8));
+}
+
+TEST(Tokenizers, ADamagedFileGivesTokensOrAnError) {
+  const std::string sound = byte_level_file();
+  test::Random random(2);
+  for (int trial = 0; trial < 100; ++trial) {
+    std::string damaged = sound;
+    damaged[random.between(0, 330)] = static_cast<char>(random.between(' ', '~'));
+    try {
+      EXPECT_GT(tokenizer_from(damaged).encode("abab 1234").ids().element_count(), 0);
+    } catch (const rushlight::Error& error) {
+      EXPECT_NE(error.status(), RUSH_INTERNAL) << error.what();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rush::text

@@ -1,0 +1,164 @@
+// What sanitizers and each instruction set should see. tests/python/full/media holds the numbers
+// against Pillow, torchvision and OpenCV.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+
+#include "base/error.h"
+#include "rushlight/vision.hpp"
+#include "support/tensors.h"
+#include "vision/container.h"
+#include "vision/converter.h"
+#include "vision/picture_file.h"
+
+namespace rush::vision {
+namespace {
+
+std::span<const uint8_t> levels_in(const Tensor& tensor) {
+  return {tensor.data<uint8_t>(), tensor.bytes()};
+}
+
+// Its bytes end at an unreadable page.
+struct RandomImage {
+  explicit RandomImage(test::Random& random) {
+    memory.format = static_cast<PixelFormat>(random.between(0, 9));
+    const auto [width, height] = memory.size = {random.between(1, 70), random.between(1, 50)};
+    const int64_t pixel =
+        std::array{3, 3, 4, 4, 1, 2, 1, 1, 1, 1}[static_cast<size_t>(memory.format)];
+    const int64_t colour =
+        memory.format >= PixelFormat::kI420 ? 2 * ceil_div(width, 2) * ceil_div(height, 2) : 0;
+    bytes = random.codes(DType::kUint8, {width * height * pixel + colour});
+    memory.planes[0] = {bytes.data(), bytes.bytes()};
+    memory.is_bottom_up = random.one_in(2);
+  }
+
+  Tensor bytes;
+  ImageMemory memory;
+};
+
+Conversion any_conversion(test::Random& random, Size size) {
+  Conversion conversion = Conversion::plain(255);
+  const int64_t x = random.between(0, size.width - 1);
+  const int64_t y = random.between(0, size.height - 1);
+  if (random.one_in(2))
+    conversion.framing.crop = {x, y, random.between(1, size.width - x),
+                               random.between(1, size.height - y)};
+  conversion.framing.turn = Turn::of(90 * static_cast<int>(random.between(0, 3)), random.one_in(2));
+  conversion.framing.fit = static_cast<Fit>(random.between(0, 3));
+  conversion.resampling = {static_cast<Interpolation>(random.between(0, 3)), random.one_in(2)};
+  return conversion;
+}
+
+TEST(Converter, EveryInstructionSetAndLayoutAgreesWithinALevel) {
+  test::Random random(1);
+  for (const kernels::KernelSet* set : kernels::available_kernel_sets()) {
+    Converter converter(*set);
+    for (int trial = 0; trial < 150; ++trial) {
+      const RandomImage source(random);
+      const Image image = Image::of(source.memory);
+      const Conversion conversion = any_conversion(random, image.size);
+      // With four channels, a level that is rounded the other way grows where alpha is low.
+      const Dims shape{random.among<int64_t>({1, 3}), random.between(1, 40), random.between(1, 40)};
+      const Tensor expected = random.tensor(shape);
+      const Tensor actual = random.tensor_in_any_layout(shape);
+      Converter(kernels::find_kernel_set("portable"))
+          .convert(image, conversion, Canvas::of(expected, false));
+      converter.convert(image, conversion, Canvas::of(actual, false));
+      test::for_each_index(shape, [&](const Dims& index) {
+        ASSERT_NEAR(test::at(actual, index), test::at(expected, index), 1.001) << trial;
+      });
+    }
+  }
+}
+
+TEST(Converter, KeepsAFlatPictureFlatAtAnySize) {
+  test::Random random(2);
+  Converter converter;
+  for (int trial = 0; trial < 200; ++trial) {
+    const Tensor flat = Tensor::empty(
+        DType::kUint8, {random.between(1, 40), random.between(1, 40), random.between(1, 4)});
+    std::fill_n(flat.data<uint8_t>(), flat.bytes(), 255);
+    const Image image = Image::of(flat);
+    Conversion conversion = any_conversion(random, image.size);
+    conversion.padding = {1, 1, 1, 1};
+    const Tensor result =
+        Tensor::zeros(DType::kUint8, {random.between(1, 40), random.between(1, 40), 4});
+    converter.convert(image, conversion, Canvas::of(result, true));
+    ASSERT_EQ(std::ranges::min(levels_in(result)), 255) << trial;
+  }
+}
+
+TEST(Image, OneByteTooFewIsRefused) {
+  test::Random random(3);
+  for (int trial = 0; trial < 100; ++trial) {
+    RandomImage source(random);
+    --source.memory.planes[0].size;
+    EXPECT_THROW(Image::of(source.memory), Error) << trial;
+  }
+}
+
+TEST(PictureFile, APngKeepsEverySample) {
+  test::Random random(4);
+  for (const int64_t channels : {1, 3, 4}) {
+    const Tensor pixels = random.codes(DType::kUint8, {5, 7, channels});
+    const Tensor decoded = decode_picture(encode_png(Image::of(pixels)), true).pixels;
+    EXPECT_TRUE(std::ranges::equal(levels_in(decoded), levels_in(pixels)));
+  }
+}
+
+TEST(PictureFile, RefusesEveryCutOffPicture) {
+  const Tensor pixels = test::Random(5).codes(DType::kUint8, {9, 9, 3});
+  for (const std::string& file :
+       {encode_png(Image::of(pixels)), encode_jpeg(Image::of(pixels), 95)}) {
+    // A PNG's last four bytes are only the checksum of its closing mark.
+    for (size_t size = 0; size < file.size() - 4; ++size)
+      EXPECT_THROW(decode_picture(file.substr(0, size), true), Error) << size;
+  }
+}
+
+TEST(PictureFile, DamagedExifDataGivesSomeOrientation) {
+  using namespace std::string_literals;
+  const std::string sound =
+      "\xff\xd8\xff\xe1\0\x1e"s + "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0\6\0\0"s;
+  EXPECT_EQ(read_container(sound).orientation, 6);
+  test::Random random(6);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string damaged = sound;
+    damaged[random.between(4, std::ssize(sound) - 1)] = static_cast<char>(random.between(0, 255));
+    EXPECT_THAT(read_container(damaged).orientation,
+                testing::AllOf(testing::Ge(1), testing::Le(8)));
+  }
+}
+
+TEST(VisionApi, ABoxComesBackToTheSourceThroughALetterbox) {
+  using rushlight::Value;
+  const Value photo = Value::zeros(RUSH_UINT8, {100, 200, 3});
+  const Value input = Value::zeros(RUSH_FLOAT32, {1, 3, 50, 50});
+  const auto placement =
+      rushlight::vision::Converter().run(photo, input, {.fit = RUSH_FIT_LETTERBOX});
+  // Two candidates for one object: centres, sizes, and one class's scores.
+  const std::array<float, 10> predictions{25, 26, 24.5, 24.5, 10, 10, 5, 5, 0.9F, 0.8F};
+  const auto found = rushlight::vision::decode_boxes(Value::wrap(predictions.data(), {1, 5, 2}),
+                                                     {.class_count = 1, .placement = placement});
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_THAT(found[0].box, testing::ElementsAre(80, 40, 120, 60));
+}
+
+TEST(VisionApi, NullsAndUnknownNumbersAreErrors) {
+  const rushlight::Value photo = rushlight::Value::zeros(RUSH_UINT8, {2, 2, 3});
+  rushlight::vision::Image image(photo);
+  rush_value* result = nullptr;
+  EXPECT_EQ(rush_picture_encode(nullptr, "png", 0, &result), RUSH_BAD_INPUT);
+  EXPECT_EQ(rush_picture_encode(&image, "gif", 0, &result), RUSH_UNSUPPORTED);
+  EXPECT_EQ(rush_converter_run(nullptr, &image, nullptr, photo.get(), nullptr), RUSH_BAD_INPUT);
+  std::memset(&image.format, 0x7f, sizeof(image.format));
+  EXPECT_EQ(rush_picture_encode(&image, "png", 0, &result), RUSH_BAD_INPUT);
+  EXPECT_THAT(rush_last_error(), testing::HasSubstr("rush_pixel_format"));
+  EXPECT_EQ(result, nullptr);
+}
+
+}  // namespace
+}  // namespace rush::vision
