@@ -25,6 +25,26 @@ struct ColourMix {
   float white;
 };
 
+// A row of 8-bit pixels in colour, to be resized across by a few taps; see MediaKernels::weigh.
+struct PickedRow {
+  struct Channel {
+    const uint8_t* bytes;
+    const int32_t* offsets;  // [tap][result]; they only rise or only fall with the result
+    int64_t end;             // of the bytes that may be read
+    const uint8_t* later;    // a row that is wanted soon
+  };
+
+  Channel channels[kColours];
+  int64_t widest_step;  // from one result's offset to the next one's
+  int64_t widest_taps;  // from a result's first offset to its last
+  const float* weights;
+  int64_t taps;
+  int64_t count;
+  const ColourMix* mix;  // may be null
+  bool rounds;
+  float* output;  // [channel][result]
+};
+
 // Values are clamped to [0, white] and rounded to whole levels; then they are scaled and shifted.
 struct Levels {
   float white;
@@ -54,6 +74,9 @@ struct MediaKernels {
   // The same, always rounded, of rows[offsets[t] + i] and weights[t].
   void (*weigh_rows)(const float* rows, const ptrdiff_t* offsets, const float* weights,
                      int64_t taps, int64_t count, float* output);
+  // widen, mix and weigh at once. It does nothing, and returns false, where that would be no
+  // quicker.
+  bool (*resize_picked)(const PickedRow& row);
   void (*to_levels)(const float* values, int64_t count, const Levels& levels, float* output);
 
   void (*frame_spectra)(const FrameSpectra& job);

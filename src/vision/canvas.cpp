@@ -41,13 +41,7 @@ bool write_by_kernel(const Canvas& to, const kernels::KernelSet& kernels, float*
   const auto [width, height] = to.size;
   const auto plane = static_cast<ptrdiff_t>(width * height);
   auto* const floats = reinterpret_cast<float*>(to.data);
-  if (to.x_stride == 1) {
-    for (int64_t row = 0; row < to.channels * height; ++row) {
-      std::copy_n(planes + row * width, width,
-                  floats + row / height * to.channel_stride + row % height * to.y_stride);
-    }
-  } else if (to.channels == kernels::kColours && to.x_stride == to.channels &&
-             to.channel_stride == 1) {
+  if (to.channels == kernels::kColours && to.x_stride == to.channels && to.channel_stride == 1) {
     for (int64_t y = 0; y < height; ++y) {
       kernels.interleave_colours(
           {{{floats + y * to.y_stride}, {planes + y * width, 1, plane}}, width, to.channels});

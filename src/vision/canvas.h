@@ -18,6 +18,9 @@ struct Canvas {
   Canvas transposed() const;
   Canvas upside_down() const;
 
+  float* floats_at(int channel, int64_t row) const {
+    return reinterpret_cast<float*>(data) + channel * channel_stride + row * y_stride;
+  }
   void fill(const std::array<float, 4>& pixel) const;
   // From dense floats [channel][row][column]. Integers are rounded, and saturate.
   void write(const kernels::KernelSet& kernels, const float* planes) const;

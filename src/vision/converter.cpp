@@ -96,6 +96,7 @@ Placement Converter::convert(const Image& image, const Conversion& conversion,
   Canvas target = turn.transposes ? canvas.part(filled).transposed() : canvas.part(filled);
   if (turn.flips_y) target = target.upside_down();
   const int64_t width = across.kept;
+  const bool is_direct = target.dtype == DType::kFloat32 && target.x_stride == 1;
   resized_ = 0;
   for (int64_t top = 0; top < down.kept; top += kBand) {
     const int64_t rows = std::min(kBand, down.kept - top);
@@ -108,11 +109,12 @@ Placement Converter::convert(const Image& image, const Conversion& conversion,
                                static_cast<float>(conversion.offsets[c])};
         if (c == 3 && !planes.has_alpha)  // opaque
           levels = {0, 0, static_cast<float>(conversion.scales[c] + conversion.offsets[c])};
+        float* output = is_direct ? target.floats_at(c, top + y) : &band_[(c * rows + y) * width];
         media_.to_levels(&row_[(c == 3 ? planes.count() - 1 : colour) * width], width, levels,
-                         &band_[(c * rows + y) * width]);
+                         output);
       }
     }
-    target.part({0, top, width, rows}).write(kernels_, band_.data());
+    if (!is_direct) target.part({0, top, width, rows}).write(kernels_, band_.data());
   }
   return {image.size,
           canvas.size,

@@ -62,9 +62,9 @@ class Converter {
   std::vector<ptrdiff_t> offsets_;
   int64_t resized_ = 0;
   int64_t ring_rows_ = 0;
-  std::vector<float> ring_;
-  std::vector<float> row_;
-  std::vector<float> band_;
+  Aligned<float> ring_;
+  Aligned<float> row_;
+  Aligned<float> band_;
 };
 
 }  // namespace rush::vision

@@ -21,9 +21,10 @@ void RowResizer::plan(const Image& image, const AxisFilter& filter, Planes plane
   taps_ = filter.taps;
   width_ = filter.results();
   picks_ = taps_ <= kMostPickedTaps;
-  weights_ = filter.weights;
+  weights_.assign(filter.weights.begin(), filter.weights.end());
   if (picks_) {
     columns_ = taps_ * width_;
+    widest_step_ = widest_taps_ = 0;
     for (int c = 0; c < image.colours + (image.has_alpha ? 1 : 0); ++c) picked_[c].resize(columns_);
     for (int64_t at = 0; at < columns_; ++at) {
       const int64_t tap = at / width_;
@@ -33,6 +34,10 @@ void RowResizer::plan(const Image& image, const AxisFilter& filter, Planes plane
         const Image::Channel& channel = image.channels[c];
         const int64_t column = (filter.firsts[result] + tap) >> (channel.is_halved ? 1 : 0);
         picked_[c][at] = static_cast<int32_t>(column * channel.pixel_stride);
+        if (result > 0)
+          widest_step_ =
+              std::max<int64_t>(widest_step_, std::abs(picked_[c][at] - picked_[c][at - 1]));
+        widest_taps_ = std::max<int64_t>(widest_taps_, picked_[c][at] - picked_[c][result]);
       }
     }
     samples_.resize(kMostPlanes * columns_);
@@ -76,11 +81,37 @@ void RowResizer::read(const Image& image, int64_t row, float* planes) const {
   }
 }
 
+bool RowResizer::resize_at_once(const Image& image, int64_t row, int64_t later_row,
+                                float* output) const {
+  if (!picks_ || image.is_wide || planes_.colours != kernels::kColours || planes_.has_alpha)
+    return false;
+  const auto channel_of = [&](int c) -> kernels::PickedRow::Channel {
+    const auto [data, row_stride, pixel_stride, is_halved] = image.channels[c];
+    const int shift = is_halved ? 1 : 0;
+    const auto* bytes = reinterpret_cast<const uint8_t*>(data);
+    return {bytes + (row >> shift) * row_stride, picked_[c].data(),
+            ((image.size.width - 1) >> shift) * pixel_stride + 1,
+            bytes + (later_row >> shift) * row_stride};
+  };
+  return media_.resize_picked({{channel_of(0), channel_of(1), channel_of(2)},
+                               widest_step_,
+                               widest_taps_,
+                               weights_.data(),
+                               taps_,
+                               width_,
+                               image.to_rgb ? &*image.to_rgb : nullptr,
+                               rounds_,
+                               output});
+}
+
 void RowResizer::resize(const Image& image, std::span<const int64_t> rows, float* output) {
   const int64_t count = std::ssize(rows);
   const int planes = planes_.count();
   const ptrdiff_t row_floats = kMostPlanes * columns_;
   for (int64_t i = 0; i < count; ++i) {
+    if (resize_at_once(image, rows[i], rows[std::min(i + 2, count - 1)],
+                       output + i * planes * width_))
+      continue;
     float* row = samples_.data() + (picks_ ? 0 : i * row_floats);
     read(image, rows[i], row);
     for (int plane = 0; picks_ && plane < planes; ++plane) {

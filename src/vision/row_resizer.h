@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "vision/aligned.h"
 #include "vision/axis_filter.h"
 #include "vision/image.h"
 
@@ -35,6 +36,8 @@ class RowResizer {
   void resize(const Image& image, std::span<const int64_t> rows, float* output);
 
  private:
+  // False where the kernel for that does not suit.
+  bool resize_at_once(const Image& image, int64_t row, int64_t later_row, float* output) const;
   void read(const Image& image, int64_t row, float* planes) const;
 
   const kernels::KernelSet& kernels_;
@@ -48,12 +51,14 @@ class RowResizer {
   bool picks_ = false;
   int64_t first_column_ = 0;
   int64_t columns_ = 0;
-  std::array<std::vector<int32_t>, 4> picked_;  // for each channel: [tap][result]
-  std::vector<float> weights_;
+  std::array<Aligned<int32_t>, 4> picked_;  // for each channel: [tap][result]
+  int64_t widest_step_ = 0;
+  int64_t widest_taps_ = 0;
+  Aligned<float> weights_;
   std::vector<ptrdiff_t> offsets_;
-  std::vector<float> samples_;
-  std::vector<float> band_;
-  std::vector<float> turned_;
+  Aligned<float> samples_;
+  Aligned<float> band_;
+  Aligned<float> turned_;
 };
 
 }  // namespace rush::vision

@@ -25,7 +25,7 @@ std::span<const uint8_t> levels_in(const Tensor& tensor) {
 struct RandomImage {
   explicit RandomImage(test::Random& random) {
     memory.format = static_cast<PixelFormat>(random.between(0, 9));
-    const auto [width, height] = memory.size = {random.between(1, 70), random.between(1, 50)};
+    const auto [width, height] = memory.size = {random.between(1, 400), random.between(1, 30)};
     const int64_t pixel =
         std::array{3, 3, 4, 4, 1, 2, 1, 1, 1, 1}[static_cast<size_t>(memory.format)];
     const int64_t colour =

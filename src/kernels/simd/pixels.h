@@ -2,6 +2,8 @@
 
 // From a picture's samples to a tensor's floats, a row at a time.
 
+#include <type_traits>
+
 #include "kernels/media_kernels.h"
 #include "kernels/simd/common.h"
 
@@ -47,21 +49,29 @@ void widen_samples(const SampleRun& run, float* output) {
 }
 
 template <class V>
+RUSH_INLINE void mix_pixels(const ColourMix& mix, V (&pixels)[kColours]) {
+  V parts[kColours];
+  RUSH_UNROLL for (int c = 0; c < kColours; ++c) parts[c] = max(V::splat(mix.floors[c]), pixels[c]);
+  RUSH_UNROLL for (int row = 0; row < kColours; ++row) {
+    V value = V::splat(mix.offsets[row]);
+    RUSH_UNROLL for (int c = 0; c < kColours; ++c) {
+      value = fma(parts[c], V::splat(mix.matrix[row][c]), value);
+    }
+    pixels[row] = clamp(value, V::splat(0), V::splat(mix.white));
+  }
+}
+
+template <class V>
 RUSH_KERNEL void mix_colours(const ColourMix& given, float* planes, ptrdiff_t plane_stride,
                              int64_t count) {
   const ColourMix mix = given;
   for_vectors<V>(count, [&](int64_t i, auto lanes) {
-    V parts[kColours];
-    RUSH_UNROLL for (int c = 0; c < kColours; ++c) {
-      parts[c] = max(V::splat(mix.floors[c]), V::load(planes + c * plane_stride + i, lanes));
-    }
-    RUSH_UNROLL for (int row = 0; row < kColours; ++row) {
-      V value = V::splat(mix.offsets[row]);
-      RUSH_UNROLL for (int c = 0; c < kColours; ++c) {
-        value = fma(parts[c], V::splat(mix.matrix[row][c]), value);
-      }
-      clamp(value, V::splat(0), V::splat(mix.white)).store(planes + row * plane_stride + i, lanes);
-    }
+    V pixels[kColours];
+    RUSH_UNROLL for (int c = 0; c < kColours; ++c) pixels[c] =
+        V::load(planes + c * plane_stride + i, lanes);
+    mix_pixels(mix, pixels);
+    RUSH_UNROLL for (int c = 0; c < kColours; ++c) pixels[c].store(planes + c * plane_stride + i,
+                                                                   lanes);
   });
 }
 
@@ -113,6 +123,69 @@ RUSH_KERNEL void weigh_rows(const float* rows, const ptrdiff_t* offsets, const f
       sum.add(V::load(rows + offsets[tap] + i, lanes), V::splat(weights[tap]));
     sum.level().store(output + i, lanes);
   });
+}
+
+template <class V>
+struct PlainSum {
+  void add(V samples, V weights) { sum = fma(samples, weights, sum); }
+  V level() const { return sum; }
+
+  V sum = V::splat(0);
+};
+
+// The bytes for one vector lie within a few vectors' worth of the row, from which they are
+// shuffled: Windows::pick(bytes, count, offsets, first) gives bytes[offsets[lane] - first] from
+// `count` such. Taps and Count are 0 unless they are known.
+template <class V, class Windows, class Sum, int Taps, int Count>
+RUSH_KERNEL void resize_by_windows(const PickedRow& given, int windows) {
+  const PickedRow row = given;
+  const ColourMix mix = row.mix != nullptr ? *row.mix : ColourMix{};
+  const int count = Count > 0 ? Count : windows;
+  const int32_t* order = row.channels[0].offsets;
+  const int lowest_lane = order[0] <= order[row.count - 1] ? 0 : V::kLanes - 1;
+  for (int64_t next = 0; next < row.count; next += V::kLanes) {
+    const int64_t i = smaller(next, row.count - V::kLanes);
+    Sum sums[kColours];
+    for (int64_t tap = 0; tap < (Taps > 0 ? Taps : row.taps); ++tap) {
+      const int64_t at = tap * row.count + i;
+      V pixels[kColours];
+      RUSH_UNROLL for (int c = 0; c < kColours; ++c) {
+        const auto [bytes, offsets, end, later] = row.channels[c];
+        const auto first = static_cast<int32_t>(
+            smaller(offsets[i + lowest_lane], end - int64_t{count} * V::kLanes * 4));
+        // Rows that are skipped hide the next from the processor's own prefetching.
+        for (int line = 0; tap == 0 && c < 2 && line < count * V::kLanes * 4; line += 64)
+          RUSH_PREFETCH(later + first + line);
+        pixels[c] = Windows::pick(bytes + first, count, offsets + at, first);
+      }
+      if (row.mix != nullptr) mix_pixels(mix, pixels);
+      RUSH_UNROLL for (int c = 0; c < kColours; ++c) sums[c].add(
+          pixels[c], V::load(row.weights + at, AllLanes{}));
+    }
+    RUSH_UNROLL for (int c = 0; c < kColours; ++c) sums[c].level().store(
+        row.output + c * row.count + i, AllLanes{});
+  }
+}
+
+template <class V, class Windows>
+bool resize_picked(const PickedRow& row) {
+  if constexpr (std::is_void_v<Windows>) {
+    return false;
+  } else {
+    constexpr int64_t kWindow = V::kLanes * 4;
+    constexpr int64_t kMostWindows = 12;
+    const int64_t needed = (row.widest_step * (V::kLanes - 1) + row.widest_taps) / kWindow + 1;
+    const auto windows = static_cast<int>(smaller(needed, kMostWindows));
+    bool suits = needed <= kMostWindows && row.count >= V::kLanes;
+    for (const PickedRow::Channel& channel : row.channels)
+      suits = suits && channel.end >= needed * kWindow;
+    if (!suits) return false;
+    (row.rounds ? resize_by_windows<V, Windows, ExactSum<V>, 0, 0>
+     : row.taps == 2 && windows == 2
+         ? resize_by_windows<V, Windows, PlainSum<V>, 2, 2>
+         : resize_by_windows<V, Windows, PlainSum<V>, 0, 0>)(row, windows);
+    return true;
+  }
 }
 
 template <class V>

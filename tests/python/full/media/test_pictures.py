@@ -80,10 +80,11 @@ def test_one_pass_gives_torchvisions_usual_steps():
 
 
 @pytest.mark.parametrize("code", ["I420", "YV12", "NV12", "NV21"])
-def test_yuv_is_opencvs(code):
-    frame = noise(72 * 3 // 2, 100)
+@pytest.mark.parametrize(("height", "width"), [(72, 100), (180, 320)])
+def test_yuv_is_opencvs(code, height, width):
+    frame = noise(height * 3 // 2, width)
     expected = cv2.cvtColor(frame, getattr(cv2, f"COLOR_YUV2RGB_{code}"))
-    image = vision.Frame(frame, code, width=100, height=72)
+    image = vision.Frame(frame, code, width=width, height=height)
     assert_within_a_level(levels(image), expected)
     assert_within_a_level(levels(image, (33, 41), antialias=False), cv2.resize(expected, (41, 33)))
     assert_within_a_level(levels(image, (20, 23)), Image.fromarray(expected).resize((23, 20), 2))
