@@ -25,7 +25,7 @@ TOKENIZERS = {
     "GPT-2": "openai-community/gpt2",
     "XLM-RoBERTa": "FacebookAI/xlm-roberta-base",
 }
-MEAN, STD = np.float32([vision.IMAGENET_MEAN, vision.IMAGENET_STD])  # type: ignore[misc]
+MEAN, STD = vision.IMAGENET_MEAN, vision.IMAGENET_STD
 
 # Its name, its peer's, and our call and theirs.
 Job = tuple[str, str, Callable[[], Any], Callable[[], Any]]
@@ -61,7 +61,7 @@ def picture_jobs() -> Iterator[Job]:
         ),
     ]
     for job in jobs:
-        np.testing.assert_allclose(job[2](), job[3](), atol=1.01 / 255 / STD.min())
+        np.testing.assert_allclose(job[2](), job[3](), atol=1.01 / 255 / min(STD))
         yield job
 
 

@@ -76,10 +76,15 @@ struct Uses {
 };
 
 Uses choose_uses(std::span<const Signature> outputs, const Options& options,
-                 std::string_view labels) {
+                 std::string_view labels, bool quiet) {
   Uses uses;
   if (options.labels || options.top) uses.classifier = find_classifier(outputs, options, labels);
   if (options.output) uses.to_write = outputs_to_write(output_format(*options.output), outputs);
+  if (uses.to_write.size() == 1 && outputs.size() > 1 && !quiet) {
+    note(fmt::format(
+        "writing only {} of the {} outputs: choose with --select, or write all to a .npz file",
+        quote(outputs[uses.to_write[0]].name), outputs.size()));
+  }
   return uses;
 }
 
@@ -99,6 +104,11 @@ void warn_of_unused_options(const Options& options, const Feed& feed) {
         "arrays are fed as they are: the options that resize and normalise apply only to "
         "pictures.");
   }
+  const bool writes_sound = options.output && output_format(*options.output) == OutputFormat::kWav;
+  if (!feed.rate && (options.sound.standardize || (options.sound.rate && !writes_sound)))
+    warn("no input is a sound, so --rate and --standardize have no effect.");
+  if (options.tokenizer && !feed.has_text)
+    warn("no input is a text, so --tokenizer has no effect.");
 }
 
 std::optional<double> time_warm_run(Job& job, double first_run) {
@@ -130,7 +140,7 @@ RunReport Runner::run(Job& job, const std::optional<std::string>& destination,
   const double planning_time = planning.milliseconds();
   std::optional<Uses> uses;
   if (std::ranges::all_of(planned, &Signature::is_tensor)) {
-    uses = choose_uses(planned, options, labels_);
+    uses = choose_uses(planned, options, labels_, job.feed().quiet);
   }
 
   RunReport report;
@@ -144,7 +154,7 @@ RunReport Runner::run(Job& job, const std::optional<std::string>& destination,
     warn_unless_finite(report.outputs.back());
     made.push_back(report.outputs.back().signature);
   }
-  if (!uses) uses = choose_uses(made, options, labels_);
+  if (!uses) uses = choose_uses(made, options, labels_, job.feed().quiet);
   if (times_warm_run) report.warm_run = time_warm_run(job, report.first_run);
 
   if (const auto& classifier = uses->classifier) {

@@ -29,9 +29,9 @@ std::optional<size_t> folder_in(const std::string& argument) {
 std::vector<std::string> destinations_for(std::span<const std::string> files,
                                           const std::string& folder, const std::string& pattern) {
   const size_t mark = pattern.rfind(kNameMark);
-  if (mark == std::string::npos) {
+  if (mark == std::string::npos || mark != pattern.find(kNameMark)) {
     fail<UsageError>(
-        "-o {}: each of a folder's files needs its own. Put {{}} for its name, as in -o "
+        "-o {}: each of a folder's files needs its own. Put {{}} for its name, once, as in -o "
         "'results/{{}}{}'.",
         printable(pattern), file_extension(pattern));
   }

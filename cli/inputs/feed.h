@@ -41,6 +41,7 @@ struct Feed {
   std::vector<std::string> files;  // all that were read
   bool quiet = false;              // nothing is said about how files are used
   bool has_picture = false;
+  bool has_text = false;
   bool channels_last = false;   // how a picture was laid out
   std::optional<int64_t> rate;  // of a sound, as it was given to the model
   std::optional<text::Tokenizer> tokenizer;

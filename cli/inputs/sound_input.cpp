@@ -52,6 +52,9 @@ Value laid_out(const Value& channels, Dims shape) {
 FittedSound fit_sound(std::string_view file, const Signature& input, const SoundOptions& options) {
   std::vector<int64_t> shape = shape_for_sound(input);
   const bool has_features = takes_whisper_features(shape);
+  if (has_features && options.rate.value_or(audio::kWhisperRate) != audio::kWhisperRate)
+    fail("input {} takes Whisper's features, which are made at 16000 Hz. Leave out --rate.",
+         quote(input.name));
   const bool is_stereo = !has_features && shape.size() > 1 && shape[shape.size() - 2] == 2;
   auto [samples, own_rate] = audio::decode(std::as_bytes(std::span(file)), {.mono = !is_stereo});
   if (samples.element_count() == 0) fail("the sound has no samples. Record or copy it again.");

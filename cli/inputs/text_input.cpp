@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "common/failure.h"
@@ -15,21 +15,23 @@ namespace {
 constexpr std::array kTokenInputs = {"input_ids", "attention_mask", "token_type_ids",
                                      "position_ids"};
 
-// One for each of those, or null. Where none has such a name, the first two or three go in order.
+// One for each of those, or null. Unless the ids have their name, inputs with other names take the
+// first three that are left, in order.
 std::vector<Input*> inputs_for_tokens(Feed& feed) {
   std::vector<Input*> inputs;
-  const bool by_name = feed.find(kTokenInputs[0]) != nullptr;
-  for (size_t i = 0; by_name && i < kTokenInputs.size(); ++i) {
-    Input* input = feed.find(kTokenInputs.at(i));
+  for (const char* name : kTokenInputs) {
+    Input* input = feed.find(name);
     inputs.push_back(input != nullptr && !input->value ? input : nullptr);
   }
   for (Input& input : feed.inputs) {
     const Signature& declared = input.declared;
-    if (!by_name && !input.value && declared.is_needed() && declared.is_tensor() &&
-        !is_floating(declared.dtype) && inputs.size() < 3)
-      inputs.push_back(&input);
+    const auto open = std::find(inputs.begin(), inputs.end() - 1, nullptr);
+    if (feed.find(kTokenInputs[0]) == nullptr && open != inputs.end() - 1 && !input.value &&
+        declared.is_needed() && declared.is_tensor() && !is_floating(declared.dtype) &&
+        std::ranges::count(inputs, &input) == 0)
+      *open = &input;
   }
-  if (inputs.empty() || inputs[0] == nullptr) {
+  if (inputs[0] == nullptr) {
     fail(
         "no input is left for the text's ids. The model's inputs are {}, and none that is free "
         "takes "
@@ -67,7 +69,24 @@ Value positions_of(const Value& mask) {
 
 }  // namespace
 
+text::Tokenizer load_tokenizer(const std::string& path, const std::string& mecab_dictionary) {
+  text::Tokenizer tokenizer =
+      text::Tokenizer::from_pretrained(path, {.mecab_dictionary = mecab_dictionary});
+  const Value roles = tokenizer.special_tokens();
+  nlohmann::json settings;
+  for (size_t i = 0; i < roles.item_count(); ++i) {
+    const Value role = roles.key(i);
+    const Value token = roles.item(i);
+    if (role.as_string() == "pad_token") return tokenizer;
+    if (role.as_string() == "eos_token") settings["pad_token"] = std::string(token.as_string());
+  }
+  return settings.is_null()
+             ? tokenizer
+             : text::Tokenizer::from_pretrained(path, {settings.dump(), mecab_dictionary});
+}
+
 void feed_text(Feed& feed, std::span<const std::string> texts) {
+  feed.has_text = true;
   const std::vector<Input*> inputs = inputs_for_tokens(feed);
   const text::Encoding encoding = encode_for(*feed.tokenizer, texts, inputs[0]->declared);
   std::vector<std::string> given;

@@ -106,13 +106,7 @@ std::vector<size_t> outputs_to_write(OutputFormat format, std::span<const Signat
     std::iota(all.begin(), all.end(), size_t{0});
     return all;
   }
-  const size_t chosen = format == OutputFormat::kNpy ? 0 : first_that_suits(format, outputs);
-  if (outputs.size() > 1) {
-    note(fmt::format(
-        "writing only {} of the {} outputs: choose with --select, or write all to a .npz file",
-        quote(outputs[chosen].name), outputs.size()));
-  }
-  return {chosen};
+  return {format == OutputFormat::kNpy ? 0 : first_that_suits(format, outputs)};
 }
 
 WrittenFile write_outputs(const std::string& path, std::span<const NamedTensor> outputs,

@@ -58,8 +58,15 @@ rush_status rush_sound_decode(const void* bytes, size_t size, const rush_sound_o
 }
 
 rush_status rush_sound_save(const rush_value* samples, int64_t rate, const char* path) {
-  return guarded(
-      [&] { write_file_at(path, audio::encode_wav({dense_in(samples, "samples"), rate})); });
+  return guarded([&] {
+    const std::string_view name = require(path, "path");
+    for (const std::string_view ending : {".flac", ".mp3", ".ogg", ".m4a", ".opus"}) {
+      if (name.ends_with(ending))
+        fail(ErrorKind::kUnsupported, "{}: sounds are written as WAV alone. End the name in .wav.",
+             printable(name));
+    }
+    write_file_at(path, audio::encode_wav({dense_in(samples, "samples"), rate}));
+  });
 }
 
 rush_status rush_audio_to_decibels(const rush_value* values, const rush_decibel_options* options,

@@ -171,7 +171,12 @@ rush_status rush_audio_whisper_log_mel(const rush_value* signals, int64_t bands,
                                        rush_value** features) {
   return give_value(features, [&] {
     if (length < 0) fail(ErrorKind::kBadInput, "the length is {}. Give one from 0.", length);
-    return audio::whisper_log_mel(dense_in(signals, "signals"), bands, length);
+    const audio::Signals given(dense_in(signals, "signals"));
+    if (given.count > std::max<int64_t>(given.length, 1) && given.length <= 2) {
+      fail(ErrorKind::kBadInput, "the signals have shape {}. Put the samples on the last axis.",
+           to_string(given.tensor.shape));
+    }
+    return audio::whisper_log_mel(given.tensor, bands, length);
   });
 }
 

@@ -15,10 +15,14 @@ Tensor to_decibels(const Tensor& values, const DecibelScale& scale) {
          scale.range.value_or(0));
   }
   const std::span from(values.data<float>(), static_cast<size_t>(values.count()));
+  // An amplitude has a sign. A negative power is too small.
+  const auto size_of = [&](double value) {
+    return scale.multiplier == 20 ? std::abs(value) : value;
+  };
   double largest = 0;
-  for (const float value : from) largest = std::max<double>(largest, std::abs(value));
+  for (const float value : from) largest = std::max(largest, size_of(value));
   const auto level = [&](double value) {
-    return scale.multiplier * std::log10(std::max(std::abs(value), scale.floor));
+    return scale.multiplier * std::log10(std::max(size_of(value), scale.floor));
   };
   const double zero = level(scale.reference.value_or(largest));
   const double lowest =

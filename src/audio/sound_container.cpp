@@ -62,8 +62,10 @@ void read_wav(SoundContainer& container) {
            encoding);
     }
     if (name == "data" && (size <= left || size >= kUnknownSize)) {
-      const bool ends_here = number_at(file, 4, 4, big_endian) <= at;
-      if (size == 0 && ends_here) container.unset_size = at + 4;
+      // A sound that is really empty has nothing after it, or another chunk.
+      const bool is_followed =
+          left >= 8 && (file.substr(at + 8, 4) == "LIST" || file.substr(at + 8, 3) == "id3");
+      if (size == 0 && !is_followed) container.unset_size = at + 4;
       return;
     }
     at += uint64_t{8} + size + size % 2;
@@ -74,11 +76,39 @@ void read_wav(SoundContainer& container) {
 // RF64 and Wave64 state the file's size in 64 bits.
 void check_long_wav(std::string_view file) {
   const bool is_rf64 = file.starts_with("RF64");
+  const uint32_t encoding = is_rf64 ? 1 : number_at(file, 64, 2, false);
+  // The decoder would miscount its samples.
+  if (encoding == 2 || encoding == 0x11)
+    fail(ErrorKind::kUnsupported, "ADPCM in a Wave64 file is not supported. Save it as a WAV.");
   const size_t at = is_rf64 ? 20 : 16;
   const uint64_t size =
       uint64_t{number_at(file, at + 4, 4, false)} << 32U | number_at(file, at, 4, false);
   const bool is_unknown = size >> 62U != 0;
   if (!is_unknown && size > file.size()) fail_for_cut_sound();
+}
+
+// Of Layer III; 0 for anything else.
+size_t frame_size(uint32_t header) {
+  constexpr std::array kKilobits{0,   32,  40,  48,  56,  64,  80,  96,
+                                 112, 128, 160, 192, 224, 256, 320, 0};
+  constexpr std::array kLowKilobits{0,  8,  16, 24,  32,  40,  48,  56,
+                                    64, 80, 96, 112, 128, 144, 160, 0};
+  constexpr std::array kRates{44100, 48000, 32000, 0};
+  const uint32_t version = header >> 19U & 3U;
+  const int rate = kRates.at(header >> 10U & 3U) / (version == 3 ? 1 : version == 2 ? 2 : 4);
+  const int kilobits = (version == 3 ? kKilobits : kLowKilobits).at(header >> 12U & 15U);
+  if (header >> 21U != 0x7ff || (header >> 17U & 3U) != 1 || rate == 0 || kilobits == 0) return 0;
+  return (version == 3 ? 144'000 : 72'000) * kilobits / rate + (header >> 9U & 1U);
+}
+
+// The decoder drops a last frame that anything but the file's end follows.
+std::string_view without_trailing_tags(std::string_view stream) {
+  size_t end = 0;
+  while (const size_t size = frame_size(number_at(stream, end, 4, true))) end += size;
+  const std::string_view rest = stream.substr(std::min(end, stream.size()));
+  const bool is_tag =
+      rest.starts_with("TAG") || rest.starts_with("APETAGEX") || rest.starts_with("ID3");
+  return is_tag || rest.find('\xff') == std::string_view::npos ? stream.substr(0, end) : stream;
 }
 
 // An encoder's first frame may hold, in the place of sound, a count of the frames and of the
@@ -115,6 +145,7 @@ SoundContainer read_sound_container(std::string_view file) {
     container.format = SoundFormat::kFlac;
   } else if (header >> 5U == 0x7ff && (header & 6U) != 0 && header != 0xfffe) {
     container.format = SoundFormat::kMp3;
+    container.stream = without_trailing_tags(stream);
     read_mp3(container);
   } else if (is_wave || stream.starts_with("riff")) {
     stream.starts_with("RIF") ? read_wav(container) : check_long_wav(stream);

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "text/text_file.h"
+#include "text/whisper_languages.h"
 
 namespace rush::text {
 namespace {
@@ -78,10 +78,9 @@ std::string llama_steps(const Settings& config) {
 
 std::string whisper_steps(const Settings& config) {
   std::string prompt = "<|startoftranscript|>";
-  for (const char* key : {"language", "task"}) {
-    if (config[key])
-      prompt += fmt::format(" <|{}|>", replaced(config[key].text(), "english", "en"));
-  }
+  if (config["language"])
+    prompt += fmt::format(" <|{}|>", whisper_language_code(config["language"].text()));
+  if (config["task"]) prompt += fmt::format(" <|{}|>", config["task"].text());
   if (!config["predict_timestamps"].flag_or(false)) prompt += " <|notimestamps|>";
   return byte_level_steps(
       config, filled(R"("single": @, "pair": @)", {json_text(prompt + " $A eos_token"),

@@ -110,6 +110,12 @@ Lexicon Lexicon::read(const TokenizerFiles& files, const Settings& whole,
                                                                           family, config);
                                               })
                                  : from_lists(files, model_type == "BPE");
+  if (!whole && model_type == "WordPiece" &&
+      lexicon.vocabulary->id_of(AddedToken::of(config["unk_token"], true).content) == kNone) {
+    fail(ErrorKind::kDamaged,
+         "this is no vocab.txt of BERT's kind, as it lacks the unk_token. Give a tokenizer's "
+         "folder, or its tokenizer.json.");
+  }
   if (lexicon.vocabulary->size() == 0)
     fail(ErrorKind::kDamaged,
          "the vocabulary is empty. Give a tokenizer's folder, or its tokenizer.json.");

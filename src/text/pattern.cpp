@@ -18,6 +18,19 @@ namespace {
        quote(encode_utf8(expression)), reason);
 }
 
+// To PCRE2 a script's bare name also takes the characters that the script shares with others.
+std::u32string property_of(std::u32string_view escape) {
+  const std::u32string script =
+      std::u32string(escape).insert(escape.substr(3).starts_with('^') ? 4 : 3, U"sc:");
+  int error = 0;
+  PCRE2_SIZE place = 0;
+  pcre2_code* code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(script.data()), script.size(),
+                                   PCRE2_UTF, &error, &place, nullptr);
+  const bool is_script = code != nullptr;
+  pcre2_code_free(code);
+  return is_script ? script : std::u32string(escape);
+}
+
 std::u32string in_pcre2_syntax(std::u32string_view expression) {
   constexpr std::u32string_view kWord = UR"(\p{Alphabetic}\p{M}\p{Nd}\p{Pc})";
   // Oniguruma's table for Latin-1 has these as well, but a class does not consult it.
@@ -26,11 +39,18 @@ std::u32string in_pcre2_syntax(std::u32string_view expression) {
   bool is_in_class = false;
   for (size_t i = 0; i < expression.size(); ++i) {
     const std::u32string_view next = expression.substr(i, 2);
+    if (const size_t close = expression.find('}', i); close != std::u32string_view::npos &&
+                                                      (next == U"\\p" || next == U"\\P") &&
+                                                      expression[i + 2] == '{') {
+      result += property_of(expression.substr(i, close + 1 - i));
+      i = close;
+      continue;
+    }
     const bool is_foreign =
         next[0] == '\\'
             ? next.size() == 2 && std::u32string_view(U"bBhHvV").find(next[1]) != next.npos
         : is_in_class ? next[0] == '[' || next == U"&&"
-                      : next == U"{," || expression.substr(i).starts_with(U"(?m");
+                      : next == U"{," || next == U"}+" || expression.substr(i).starts_with(U"(?m");
     if (is_foreign || (is_in_class && next == U"\\W"))
       refuse_expression(expression, fmt::format("it uses {}", quote(encode_utf8(next))));
     if (next == U"\\s" || next == U"\\S") {
@@ -117,8 +137,9 @@ Pattern pattern_of(const Settings& settings) {
 }
 
 Pattern literal_pattern(std::u32string literal) {
+  if (literal.empty())
+    fail(ErrorKind::kUnsupported, "an empty pattern is not supported. Leave its step out.");
   return [literal = std::move(literal)](std::u32string_view text, std::vector<Span>& matches) {
-    if (literal.empty()) return;
     for (size_t at = text.find(literal); at != text.npos;
          at = text.find(literal, at + literal.size()))
       matches.push_back({static_cast<uint32_t>(at), static_cast<uint32_t>(at + literal.size())});

@@ -1,5 +1,7 @@
 #include "vision/container.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -81,6 +83,12 @@ Container read_png(std::string_view file) {
     if (type == "IHDR") container.size = {number(rest, 8, 4), number(rest, 12, 4)};
     if (type == "eXIf") container.orientation = exif_orientation(rest.substr(8, size));
     container.complete = type == "IEND";
+    // The decoder reads no checksums. A capital begins the name of a chunk that the pixels need.
+    if (type[0] <= 'Z' && !container.complete && rest.size() >= kFraming + size) {
+      const auto* bytes = reinterpret_cast<const Bytef*>(type.data());
+      if (crc32_z(0, bytes, type.size() + size) != number(rest, uint64_t{8} + size, 4))
+        container.is_intact = false;
+    }
     rest = after(rest, kFraming + size);
   }
   return container;

@@ -10,6 +10,7 @@ namespace rush::vision {
 struct Container {
   Size size;              // as stored
   bool complete = false;  // the file reaches its closing mark
+  bool is_intact = true;  // as far as checksums tell
   int orientation = 1;    // EXIF's, 1 to 8
 };
 

@@ -36,6 +36,9 @@ void check_container(std::string_view file, const Container& container) {
     fail(ErrorKind::kDamaged, "the picture is cut off. Copy or download it again.");
   if (container.size.width > 0 && container.size.height > 0)
     check_size(container.size, "a picture");
+  if (!container.is_intact)
+    fail(ErrorKind::kDamaged,
+         "the picture is damaged: a checksum is wrong. Copy or download it again.");
   if (file.size() > static_cast<size_t>(std::numeric_limits<int>::max()))
     fail(ErrorKind::kLimit, "the file is past the limit of 2 GB. Make the picture smaller.");
 }

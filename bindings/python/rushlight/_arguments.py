@@ -4,13 +4,14 @@ import numbers
 import operator
 import os
 from collections.abc import Sequence
-from typing import IO, SupportsIndex
+from typing import IO, SupportsIndex, TypeVar
 
 from rushlight._errors import BadInputError
 from rushlight._text import encode_name
 
 _INT32_MAX = 2**31 - 1
 
+T = TypeVar("T")
 # A path, a file's content, or an open file.
 File = str | os.PathLike[str] | bytes | IO[bytes]
 
@@ -38,6 +39,12 @@ def optional_path(path: object, what: str) -> bytes:
     if path is None:
         return b""
     return encode_name(os.fsdecode(path) if isinstance(path, os.PathLike) else path, what)
+
+
+def instance_of(given: object, kind: type[T], what: str) -> T:
+    if not isinstance(given, kind):
+        raise BadInputError(f"{what} must be a {kind.__name__}, not {type(given).__name__}.")
+    return given
 
 
 def positive_count(number: SupportsIndex | None, what: str) -> int:

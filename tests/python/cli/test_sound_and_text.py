@@ -54,6 +54,7 @@ def test_a_sound_is_written_at_its_inputs_rate(cli, models, stereo):
 
 def test_mistakes_with_sound_are_explained(cli, models, stereo):
     assert "no sound fits" in cli.fails("run", models.identity([1, 3, 8, 8]), "a.wav")
+    assert "16000" in cli.fails("run", models.identity([1, 80, 3000]), "a.wav", "--rate", 8000)
     Path("cut.wav").write_bytes(Path("a.wav").read_bytes()[:900])
     Path("b.ogg").write_bytes(b"OggS" + bytes(50))
     np.save("x.npy", np.zeros(9, np.float32))
@@ -92,6 +93,7 @@ def test_a_pair_goes_to_the_inputs_of_transformers_names(tokens):
 def test_a_text_file_goes_to_other_inputs_in_order(tokens, encoding):
     Path("a.txt").write_bytes("A café\r\n".encode(encoding))
     assert tokens(["x", "mask"], "n", "a.txt") == {"x": [2, 5, 6, 3], "mask": [1] * 4}
+    assert tokens(["attention_mask", "x"], "n", "a.txt")["x"] == [2, 5, 6, 3]
     assert tokens(["x"], 3, "a.txt") == {"x": [2, 5, 3]}
 
 

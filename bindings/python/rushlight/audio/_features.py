@@ -20,7 +20,7 @@ _KALDI_WINDOWS = {"hanning": "hann", "rectangular": "boxcar"}
 def _decibels(
     values: Any, is_amplitude: bool, ref: Reference, amin: float, top_db: float | None
 ) -> Array:
-    sizes = np.abs(values)
+    sizes = np.abs(values) if is_amplitude or np.iscomplexobj(values) else np.asarray(values)
     floor = real_number(amin, "amin")
     depth = real_number(top_db, "top_db")
     if floor <= 0 or depth < 0:

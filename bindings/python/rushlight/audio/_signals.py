@@ -18,6 +18,12 @@ def _rate(rate: float | None, what: str) -> int:
     return whole_number(int(hertz), what)
 
 
+def _samples_in(seconds: float, rate: int, what: str) -> int:
+    if not real_number(seconds, what) >= 0:
+        raise BadInputError(f"{what} is {seconds}. Pass seconds, from 0.")
+    return int(min(seconds * rate, 2**62))
+
+
 def load(
     path: File,
     *,
@@ -32,9 +38,9 @@ def load(
         tensor, rate = _core.load_sound(optional_path(path, "path"), 0, bool(mono))
     else:
         tensor, rate = _core.decode_sound(content, 0, bool(mono))
-    samples = to_array(tensor)[..., int(real_number(offset, "offset") * rate) :]
+    samples = to_array(tensor)[..., _samples_in(offset, rate, "offset") :]
     if duration is not None:
-        samples = samples[..., : int(real_number(duration, "duration") * rate)]
+        samples = samples[..., : _samples_in(duration, rate, "duration")]
     if samples.ndim == 2 and len(samples) == 1:
         samples = samples[0]
     if sr is None:

@@ -49,6 +49,10 @@ def get_window(window: Any, Nx: int, fftbins: bool = True) -> Array:  # noqa: N8
     """By SciPy's name or (name, parameter), from a function of the length, or as its values."""
     length = whole_number(Nx, "The window's length")
     if isinstance(window, str):
+        if window in ("kaiser", "gaussian"):
+            raise BadInputError(
+                f"The {window} window needs a parameter. Pass ({window!r}, 8.0), say."
+            )
         window = (window, 0.5 if window == "tukey" else 0)
     if isinstance(window, tuple) and len(window) == 2 and isinstance(window[0], str):
         name = _OTHER_WINDOW_NAMES.get(window[0], window[0])
@@ -183,6 +187,8 @@ def melspectrogram(
 ) -> Array:
     """Of a signal `y`, or of a spectrogram `S`. The other arguments are those of `mel`."""
     if S is not None:
+        if np.ndim(S) < 2:
+            raise BadInputError(f"S has shape {list(np.shape(S))}. Pass [..., bins, frames].")
         bins = np.shape(S)[-2]
         length = n_fft if n_fft // 2 + 1 == bins else 2 * (bins - 1)
         bands: Array = mel(sr=sr, n_fft=length, **kwargs) @ S

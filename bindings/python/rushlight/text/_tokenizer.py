@@ -7,8 +7,15 @@ from typing import Any
 import numpy as np
 
 from rushlight import _core
-from rushlight._arguments import File, choice, optional_path, positive_count, whole_number
-from rushlight._errors import BadInputError
+from rushlight._arguments import (
+    File,
+    choice,
+    instance_of,
+    optional_path,
+    positive_count,
+    whole_number,
+)
+from rushlight._errors import BadInputError, UnsupportedError
 from rushlight._tensors import Array, input_tensor, to_array
 from rushlight._text import encode, encode_name
 from rushlight._values import from_value
@@ -118,7 +125,11 @@ class Tokenizer:
     ) -> list[Encoding]:
         """Each of the texts may itself be a pair."""
         firsts = [texts] if isinstance(texts, str) else _listed(texts)
-        seconds = [text_pairs] if isinstance(text_pairs, str) else _listed(text_pairs or ())
+        seconds = (
+            [text_pairs]
+            if isinstance(text_pairs, str)
+            else _listed(() if text_pairs is None else text_pairs)
+        )
         if not seconds and all(
             isinstance(item, tuple | list) and len(item) == 2 for item in firsts
         ):
@@ -145,6 +156,8 @@ class Tokenizer:
         `padding`, `pad_to_multiple_of`, `padding_side` and `truncation_side`.
         """
         as_arrays = choice(return_tensors, (None, "np"), "return_tensors")
+        if isinstance(text_pair, str) and not text_pair:
+            text_pair = None
         rows = self.encode_batch(text, text_pair, **options)
         if as_arrays and len(set(map(len, rows))) > 1:
             raise BadInputError(
@@ -180,7 +193,10 @@ class Tokenizer:
         pad_to_multiple_of: int | None = None,
         padding_side: str | None = None,
         truncation_side: str | None = None,
+        **others: Any,
     ) -> list[Encoding]:
+        if asked := [name for name, value in others.items() if value]:
+            raise UnsupportedError(f"{asked[0]} is not supported. Leave it out.")
         pads = int(padding) if isinstance(padding, bool) else choice(padding, _PADDINGS, "padding")
         if truncation is None:
             truncation = max_length is not None and not pads
@@ -219,7 +235,8 @@ class Tokenizer:
         """A string, or for rows of ids a list of them."""
         if isinstance(token_ids, Encoding):
             token_ids = token_ids.ids
-        if hasattr(token_ids, "__len__") and len(token_ids) and np.ndim(token_ids[0]):
+        is_list = isinstance(token_ids, list | tuple)
+        if (token_ids and np.ndim(token_ids[0])) if is_list else np.ndim(token_ids) > 1:
             return self.batch_decode(token_ids, skip_special_tokens, clean_up_tokenization_spaces)
         ids = to_array(input_tensor(token_ids, "token_ids"))
         if ids.size and ids.dtype.kind not in "iu":
@@ -245,7 +262,9 @@ class TextStream:
     """Decodes token by token, and never splits a character."""
 
     def __init__(self, tokenizer: Tokenizer, skip_special_tokens: bool = False) -> None:
-        self._raw = _core.TextStream(tokenizer._raw, bool(skip_special_tokens))
+        self._raw = _core.TextStream(
+            instance_of(tokenizer, Tokenizer, "tokenizer")._raw, bool(skip_special_tokens)
+        )
 
     def push(self, id: int) -> str:
         """What the token adds, which may be nothing."""

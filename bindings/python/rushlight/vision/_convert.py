@@ -11,7 +11,7 @@ from rushlight import _core
 from rushlight._arguments import choice, real_number, whole_number
 from rushlight._errors import BadInputError, LimitError
 from rushlight._tensors import Array, output_tensor
-from rushlight.vision._images import as_frame
+from rushlight.vision._images import Frame, as_frame
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -89,7 +89,13 @@ class Converter:
         scale, zero_point = _numbers(quantization or (0, 0), 2, "quantization")
         self._size = None if size is None else _height_and_width(size)
         self._channels = whole_number(channels, "channels")
-        self._dtype = np.dtype(dtype)
+        try:
+            self._dtype = np.dtype(dtype)
+        except TypeError:
+            raise BadInputError(
+                f"dtype is {dtype!r}. Pass float32, int8, uint8 or uint16."
+            ) from None
+        self._dtype_name = self._dtype.name
         self._settings: dict[str, Any] = {
             "crop": [whole_number(int(n), "crop") for n in (left, top, width, height)],
             "fit": choice(fit, _FITS, "fit"),
@@ -110,16 +116,28 @@ class Converter:
         }
         if 0 in self._settings["deviation"]:
             raise BadInputError("std holds 0. Pass the deviations to divide by.")
+        if self._channels == 1 and max(np.size(mean), np.size(std)) > 1:
+            raise BadInputError("The tensor has one channel. Pass one number as mean and as std.")
+        if crop_share != 1 and self._settings["fit"] != _FITS.index("center_crop"):
+            raise BadInputError(
+                f'crop_share has no meaning for fit={fit!r}. Pass fit="center_crop".'
+            )
         self._converter = _core.Converter()
         self._lock = threading.Lock()
 
     def __call__(self, image: Any, out: Any = None) -> tuple[Array, Placement]:
         """The tensor, which is a batch of one, and where the picture lies in it."""
         frame = as_frame(image)
+        shape = self._shape_for(frame.size)
         if out is None:
-            out = np.empty(self._shape_for(frame.size), self._dtype)
+            out = np.empty(shape, self._dtype)
+        tensor = output_tensor(out, "out")
+        if tuple(tensor.shape[-3:]) != shape[1:] or tensor.dtype != self._dtype_name:
+            raise BadInputError(
+                f"out is {tensor.dtype} {tensor.shape}. Pass {self._dtype} {list(shape)}."
+            )
         with self._lock:
-            raw = self._converter.run(frame._image, output_tensor(out, "out"), self._settings)
+            raw = self._converter.run(frame._image, tensor, self._settings)
         return out, Placement(raw)
 
     def _shape_for(self, own: tuple[int, int]) -> tuple[int, ...]:
@@ -173,8 +191,13 @@ def _height_and_width(size: Size) -> tuple[int, int]:
     return sides[0], sides[-1]
 
 
+def _with_indices(image: Any) -> Frame:
+    """To torchvision, a picture with a palette is its indices, which are a mask's classes."""
+    return as_frame(np.asarray(image) if getattr(image, "mode", None) == "P" else image)
+
+
 def _same_kind(image: Any, size: Size | None, **options: Any) -> Array:
-    frame = as_frame(image)
+    frame = _with_indices(image)
     channels = 4 if frame.channels == 2 else frame.channels
     pictures, _ = preprocess(
         frame, size, channels=channels, dtype=frame.dtype, channels_last=True, **options
@@ -194,7 +217,9 @@ def resize(
     antialias: bool = True,
 ) -> Array:
     """To (height, width), or with one number its shorter side."""
-    frame = as_frame(img)
+    frame = _with_indices(img)
+    if getattr(img, "mode", None) in ("1", "P"):
+        interpolation = "nearest-exact"
     if np.size(size) == 1:
         short, long = sorted(frame.size)
         new_short = _height_and_width(size)[0]
@@ -224,7 +249,7 @@ def center_crop(img: Any, output_size: Size) -> Array:
 
 def to_tensor(pic: Any) -> Array:
     """float32 [channels, height, width], from 0 to 1."""
-    frame = as_frame(pic)
+    frame = _with_indices(pic)
     tensor: Array = preprocess(frame, channels=4 if frame.channels == 2 else frame.channels)[0][0]
     return tensor[::3] if frame.channels == 2 else tensor
 

@@ -14,7 +14,7 @@ from rushlight._tensors import Array, to_array
 _FORMATS = ("rgb", "bgr", "rgba", "bgra", "grey", "grey_alpha", "i420", "nv12", "nv21", "yv12")
 _BY_CHANNELS = {1: "grey", 2: "grey_alpha", 3: "rgb", 4: "rgba"}
 _CHANNELS = {"grey": 1, "grey_alpha": 2, "rgba": 4, "bgra": 4}
-_PLAIN_PILLOW_MODES = ("L", "LA", "RGB", "RGBA", "I;16")
+_PLAIN_PILLOW_MODES = ("L", "LA", "RGB", "RGBA")
 
 
 class Frame:
@@ -77,9 +77,17 @@ def _as_buffer(plane: Any) -> Array:
 def as_frame(image: Any) -> Frame:
     if isinstance(image, Frame):
         return image
-    if hasattr(image, "getbands") and image.mode not in _PLAIN_PILLOW_MODES:
-        image = image.convert("RGBA" if "transparency" in image.info else "RGB")
+    mode = image.mode if hasattr(image, "getbands") else None
+    if mode and mode not in _PLAIN_PILLOW_MODES and mode[0] not in "FI":
+        has_alpha = "transparency" in image.info or mode in ("PA", "La", "RGBa")
+        image = image.convert("L" if mode == "1" else "RGBA" if has_alpha else "RGB")
     array = np.asarray(image)
+    if array.dtype.kind in "bu":
+        array = (
+            array * np.uint8(255)
+            if array.dtype == bool
+            else array.astype(array.dtype.name, copy=False)
+        )
     channels = array.shape[2] if array.ndim == 3 else 1
     has_levels = array.dtype in (np.uint8, np.uint16)
     if not has_levels or array.ndim not in (2, 3) or channels not in _BY_CHANNELS:

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rushlight import _core
-from rushlight._arguments import choice, real_number, whole_number
+from rushlight._arguments import choice, instance_of, positive_count, real_number, whole_number
 from rushlight._errors import BadInputError
 from rushlight._tensors import Array, input_tensor, to_array
 from rushlight._values import from_value
@@ -46,6 +48,10 @@ class Detections(NamedTuple):
     """Their places among the model's."""
 
 
+def _raw_of(placement: Placement | None) -> _core.Placement | None:
+    return None if placement is None else instance_of(placement, Placement, "placement")._raw
+
+
 def render(
     tensor: Any,
     range: str | Sequence[float] = "auto",
@@ -72,7 +78,11 @@ def render(
 def restore(image: Any, placement: Placement, interpolation: Any = "bilinear") -> Array:
     """Takes a picture of the whole tensor, such as a mask, to the source's size and orientation."""
     number = interpolation_number(interpolation)
-    return as_picture(_core.restore(as_frame(image)._image, placement._raw, number))
+    return as_picture(
+        _core.restore(
+            as_frame(image)._image, instance_of(placement, Placement, "placement")._raw, number
+        )
+    )
 
 
 def cut_out(image: Any, mask: Any) -> Array:
@@ -82,7 +92,7 @@ def cut_out(image: Any, mask: Any) -> Array:
 
 def overlay(image: Any, mask: Any, color: Sequence[int] = (255, 0, 0), alpha: float = 0.5) -> Array:
     """A grey mask lays `color` on. One in colour lays its own colours on, but for black."""
-    if len(color) != 3 or not all(0 <= level <= 255 for level in color):
+    if np.shape(color) != (3,) or not all(level in range(256) for level in color):
         raise BadInputError(f"color is {color!r}. Pass red, green and blue, from 0 to 255.")
     packed = int.from_bytes(bytes(map(int, color)), "big")
     opacity = real_number(alpha, "alpha")
@@ -142,13 +152,12 @@ def decode_boxes(
         if iou_threshold is None
         else real_number(iou_threshold, "iou_threshold"),
         "ignore_classes": bool(class_agnostic),
-        "max_count": max(whole_number(max_detections, "max_detections"), 0),
-        "placement": placement and placement._raw,
+        "max_count": positive_count(max_detections, "max_detections"),
+        "placement": _raw_of(placement),
     }
     return Detections(**from_value(_core.decode_boxes(input_tensor(boxes, "boxes"), settings)))
 
 
 def find_keypoints(heat_maps: Any, placement: Placement | None = None) -> Array:
     """From [..., height, width] to [..., 3]: each peak's x, y and value."""
-    raw = placement._raw if placement else None
-    return to_array(_core.find_keypoints(input_tensor(heat_maps, "heat_maps"), raw))
+    return to_array(_core.find_keypoints(input_tensor(heat_maps, "heat_maps"), _raw_of(placement)))

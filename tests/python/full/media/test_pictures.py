@@ -1,5 +1,6 @@
 """Pictures on their way to a tensor, against Pillow, torchvision and OpenCV."""
 
+import contextlib
 import io
 import itertools
 
@@ -199,6 +200,26 @@ def test_exif_rotation_is_applied(photo, orientation):
     np.testing.assert_array_equal(vision.load_image(file, apply_exif_orientation=False), photo)
 
 
+def test_no_flipped_bit_of_a_png_changes_its_pixels_unnoticed():
+    picture = noise(6, 6, 3)
+    clean = vision.encode_image(picture)
+    for place in range(len(clean)):
+        damaged = bytearray(clean)
+        damaged[place] ^= 1 << place % 8
+        with contextlib.suppress(rushlight.Error):
+            np.testing.assert_array_equal(vision.load_image(damaged), picture)
+
+
+def test_pillows_other_modes_keep_their_meaning(photo):
+    for picture in (photo.convert("P"), photo.convert("1")):
+        np.testing.assert_allclose(vision.to_tensor(picture), F.to_tensor(picture), atol=1e-6)
+    np.testing.assert_array_equal(
+        vision.resize(photo.convert("P"), 30), F.resize(photo.convert("P"), 30)
+    )
+    wide = noise(4, 8).view(">u2")
+    np.testing.assert_allclose(vision.to_tensor(Image.fromarray(wide))[0], wide / 65535, atol=1e-6)
+
+
 def test_saved_pictures_open_in_pillow(photo, tmp_path):
     vision.save_image(photo, tmp_path / "é.PNG")
     np.testing.assert_array_equal(Image.open(tmp_path / "é.PNG"), photo)
@@ -227,6 +248,10 @@ def test_saved_pictures_open_in_pillow(photo, tmp_path):
         (lambda: levels(noise(5, 5, 3), 10**6), "limit"),
         (lambda: levels(noise(5, 5, 3), mean=np.nan), "finite"),
         (lambda: levels(noise(3, 9, 9)), r"uint8 \[3, 9, 9\]"),
+        (lambda: levels(Image.new("F", (3, 3))), "float32"),
+        (lambda: levels(noise(5, 5, 3), crop_share=0.5), "center_crop"),
+        (lambda: vision.Converter(8)(noise(5, 5), np.zeros((1, 3, 9, 9), np.float32)), "out is"),
+        (lambda: vision.restore(noise(5, 5), None), "Placement"),
         (lambda: vision.load_image(b"RIFF0000WEBP"), "WebP"),
         (lambda: vision.load_image(b"<!DOCTYPE html>"), "web page"),
         (lambda: vision.load_image(vision.encode_image(noise(9, 9))[:-20]), "cut off"),

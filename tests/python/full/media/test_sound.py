@@ -155,9 +155,7 @@ def test_whispers_features_are_transformers(bands, samples):
 def test_levels_are_the_originals():
     signal = sound(3000)
     for options in [{}, {"ref": np.max, "top_db": 30}, {"ref": 0.1, "amin": 1e-3, "top_db": None}]:
-        assert_near(
-            audio.power_to_db(signal**2, **options), librosa.power_to_db(signal**2, **options)
-        )
+        assert_near(audio.power_to_db(signal, **options), librosa.power_to_db(signal, **options))
         assert_near(
             audio.amplitude_to_db(signal, **options), librosa.amplitude_to_db(signal, **options)
         )
@@ -267,6 +265,14 @@ def test_files_read_as_recorders_leave_them():
     assert_near(audio.load(written("WAV", "PCM_16", endian="BIG"))[0], expected)
 
 
+@pytest.mark.parametrize(
+    "tail", [b"TAG" + b"\xff" * 125, b"APETAGEX" + bytes(24), bytes(300), b"\n"]
+)
+def test_an_mp3_is_whole_whatever_follows_it(tail):
+    clean = written("MP3", "MPEG_LAYER_III")
+    np.testing.assert_array_equal(audio.load(clean + tail)[0], audio.load(clean)[0])
+
+
 def test_a_saved_sound_opens_in_libsndfile(tmp_path):
     audio.save(tmp_path / "a.wav", sound(2, 500), 22050)
     samples, rate = soundfile.read(tmp_path / "a.wav")
@@ -279,6 +285,11 @@ def test_a_saved_sound_opens_in_libsndfile(tmp_path):
     [
         (lambda: audio.load(b"OggS" + bytes(40)), "Ogg"),
         (lambda: audio.load(b""), "empty"),
+        (lambda: audio.load(written("W64", "IMA_ADPCM")), "Wave64"),
+        (lambda: audio.load(written("WAV", "PCM_16"), offset=-1), "offset"),
+        (lambda: audio.save("a.flac", sound(9), 8000), "WAV alone"),
+        (lambda: audio.get_window("kaiser", 8), "parameter"),
+        (lambda: audio.whisper_log_mel(sound(2, 999).T), "last axis"),
         (lambda: audio.stft(np.zeros(4000, np.int16)), "32768"),
         (lambda: audio.stft(sound(4000), hop_length=0), "hop_length"),
         (lambda: audio.stft(sound(4000), n_fft=64, win_length=65), "n_fft is 64"),

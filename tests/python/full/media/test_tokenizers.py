@@ -9,6 +9,7 @@ import tokenizers
 from tokenizer_cases import HUB, TRAINED, from_hub, texts, train, train_sentencepiece
 from tokenizers import Regex, decoders, models, normalizers, pre_tokenizers, trainers
 from transformers import AutoTokenizer
+from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
 
 import rushlight
 from rushlight.text import TextStream, Tokenizer
@@ -49,6 +50,8 @@ def assert_same_call(both, *given, **options):
 def test_ids_and_offsets_are_transformers(both):
     for text in cases(both[1], 1000):
         assert_same_call(both, text)
+    if both[1].is_fast:
+        assert_same_call(both, "no pair", "")
 
 
 @pytest.mark.parametrize(
@@ -137,6 +140,11 @@ STEPS = {
         ],
         decoders.ByteLevel(),
     ),
+    "scripts": (
+        None,
+        [pre_tokenizers.Split(Regex(r"\p{Han}+|[\p{Hiragana}\p{Greek}]+"), "isolated")],
+        None,
+    ),
     "llama 2": (
         [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")],
         None,
@@ -211,6 +219,18 @@ def test_every_character_is_as_old_or_new_as_in_the_package(normalizer, splitter
         assert (actual.ids, actual.word_ids) == (expected.ids, expected.word_ids), hex(first)
 
 
+def test_whispers_languages_go_by_name_or_code(tmp_path):
+    theirs = AutoTokenizer.from_pretrained(from_hub("whisper"), language="Hindi", task="translate")
+    theirs.save_pretrained(tmp_path)
+    assert Tokenizer.from_pretrained(tmp_path)("a").input_ids == theirs("a").input_ids
+    vocabulary = {
+        f"<|{name}|>": i for i, name in enumerate(["startoftranscript", "notimestamps", *LANGUAGES])
+    }
+    files = {"vocab.json": json.dumps(vocabulary).encode(), "merges.txt": b"#version"}
+    for name, code in TO_LANGUAGE_CODE.items():
+        assert Tokenizer.from_bytes(files, language=name).encode("").tokens[1] == f"<|{code}|>"
+
+
 def test_a_megabyte_without_spaces_is_the_originals():
     text = "".join(np.random.default_rng(0).choice(list("aaabeinst"), 1_000_000))
     file = from_hub("gpt2") / "tokenizer.json"
@@ -252,6 +272,10 @@ def test_files_from_windows_read_like_clean_ones(name, encoding):
             },
             "&&",
         ),
+        (
+            {"normalizer": {"type": "Replace", "pattern": {"Regex": "a{1,3}+"}, "content": ""}},
+            r"\}\+",
+        ),
         ({"post_processor": {"type": "Other"}}, "Other"),
         ({"decoder": {"type": "CTC"}}, "CTC"),
         ({"model": {"type": "BPE", "vocab": {"a": 0}, "merges": [], "dropout": 0.1}}, "dropout"),
@@ -272,6 +296,8 @@ def test_mistakes_are_explained(tmp_path):
         (lambda: tokenizer("a" * (2**24 + 1)), "16 MiB"),
         (lambda: tokenizer(["a", "b c"], padding=True), "pad_token"),
         (lambda: tokenizer(["a", "b c"], return_tensors="np"), "padding=True"),
+        (lambda: tokenizer(["a"], is_split_into_words=True), "is_split_into_words"),
+        (lambda: Tokenizer.from_bytes(b"Not Found"), "no vocab.txt"),
         (lambda: tokenizer.decode([-100]), "negative"),
         (lambda: Tokenizer.from_pretrained(tmp_path), "no tokenizer.json"),
         (lambda: Tokenizer.from_bytes(b'{"model": '), "not valid JSON"),
