@@ -37,7 +37,7 @@ std::string stripped(std::string_view text) {
 
 // `change(token, is_first, is_last)`
 template <class Change>
-Decoder::Step for_each_token(Change change) {
+Decoder::Step for_each_token(const Change& change) {
   return [change](Tokens& tokens, bool /*is_stream*/) {
     for (std::string& token : tokens)
       token = change(token, &token == &tokens.front(), &token == &tokens.back());

@@ -2,17 +2,11 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "text/characters.h"
 
 namespace rush::text {
 namespace {
-
-const Tokenizer& output_side(const Tokenizer& tokenizer) {
-  return tokenizer.target ? *tokenizer.target : tokenizer;
-}
 
 const std::string* shown_token(const Tokenizer& tokenizer, int64_t id, bool skips_special) {
   if (id < 0)
@@ -29,7 +23,7 @@ const std::string* shown_token(const Tokenizer& tokenizer, int64_t id, bool skip
 
 std::string decode(const Tokenizer& tokenizer, std::span<const int64_t> ids, bool skips_special,
                    std::optional<bool> cleans_up) {
-  const Tokenizer& side = output_side(tokenizer);
+  const Tokenizer& side = tokenizer.output_side();
   // What came before, which Whisper takes as a hint, is skipped with its special token.
   if (skips_special && side.first_time_stamp && !ids.empty() &&
       ids[0] == side.id_of("<|startofprev|>"))
@@ -43,7 +37,7 @@ std::string decode(const Tokenizer& tokenizer, std::span<const int64_t> ids, boo
 }
 
 const std::string& TextStream::push(int64_t id) {
-  const Tokenizer& side = output_side(*tokenizer_);
+  const Tokenizer& side = tokenizer_->output_side();
   if (const std::string* token = shown_token(side, id, skips_special_)) {
     context_.push_back(*token);
     const std::string text = side.decoder.decode(context_, /*is_stream=*/true);

@@ -24,6 +24,8 @@ struct Tokenizer {
   const std::string* token_of(int64_t id) const;
   // That of "pad_token", say, or kNone.
   int32_t id_in_role(std::string_view role) const;
+  // The one that decodes.
+  const Tokenizer& output_side() const { return target ? *target : *this; }
 
   SharedVocabulary vocabulary;
   AddedTokens added;

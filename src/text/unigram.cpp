@@ -40,11 +40,12 @@ class Unigram {
         backwards.push_back({path.id, {path.start, end}});
       }
     }
-    for (auto piece = backwards.rbegin(); piece != backwards.rend(); ++piece) {
-      if (piece->id != unknown_) {
-        pieces.push_back(*piece);
-      } else if (!append_bytes(word, piece->span, byte_ids_, pieces)) {
-        pieces.push_back({required_unknown(unknown_), piece->span});
+    std::ranges::reverse(backwards);
+    for (const Piece& piece : backwards) {
+      if (piece.id != unknown_) {
+        pieces.push_back(piece);
+      } else if (!append_bytes(word, piece.span, byte_ids_, pieces)) {
+        pieces.push_back({required_unknown(unknown_), piece.span});
       }
     }
   }

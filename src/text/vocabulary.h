@@ -18,7 +18,7 @@ class Vocabulary {
   Vocabulary() = default;
   // From {"token": id}, or from [["token", score]].
   explicit Vocabulary(const Settings& settings);
-  Vocabulary(Vocabulary&&) = default;
+  Vocabulary(Vocabulary&&) = default;  // NOLINT(*-noexcept-move-*): a deque's may allocate
   Vocabulary& operator=(Vocabulary&&) = default;
 
   // Throws for one past the limit.

@@ -14,7 +14,7 @@ T as_element(float value) {
   if constexpr (std::is_floating_point_v<T>) {
     return value;
   } else {
-    constexpr auto kLowest = static_cast<int>(std::numeric_limits<T>::min());
+    constexpr auto kLowest = static_cast<float>(std::numeric_limits<T>::min());
     // Adding 1.5 * 2^23 rounds to the nearest, and halves to the even side as QuantizeLinear does.
     const float rounded =
         std::clamp<float>(value, kLowest, std::numeric_limits<T>::max()) + 0x1.8p23F;

@@ -19,8 +19,9 @@ RUSH_KERNEL void widen_evenly(const SampleRun& run, float* __restrict output) {
     for (int64_t i = 0; i < count; ++i) output[i] = samples[i * stride];
     return;
   }
-  for (int64_t i = 0; i < count / 2; ++i) output[2 * i] = output[2 * i + 1] = samples[i * stride];
-  if (count % 2 != 0) output[count - 1] = samples[count / 2 * stride];
+  const int64_t pairs = count / 2;
+  for (int64_t i = 0; i < pairs; ++i) output[2 * i] = output[2 * i + 1] = samples[i * stride];
+  if (count % 2 != 0) output[count - 1] = samples[pairs * stride];
 }
 
 // Picked one by one, which gather instructions do no faster, and then converted together.
