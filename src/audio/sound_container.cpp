@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/shape.h"
 #include "base/signatures.h"
 
 namespace rush::audio {
@@ -18,8 +19,10 @@ constexpr auto kOtherSounds = std::to_array<Signature>({{0, "OggS", "an Ogg"},
                                                         {0, "caff", "a CAF"},
                                                         {0, "FORM", "an AIFF"}});
 
-// PCM, Microsoft's ADPCM, floats, A-law, mu-law, IMA's ADPCM, and "extensible".
-constexpr auto kWavEncodings = std::to_array<uint32_t>({1, 2, 3, 6, 7, 0x11, 0xfffe});
+constexpr uint32_t kMicrosoftAdpcm = 2;
+constexpr uint32_t kImaAdpcm = 0x11;
+// With PCM, floats, A-law and mu-law.
+constexpr auto kWavEncodings = std::to_array<uint32_t>({1, kMicrosoftAdpcm, 3, 6, 7, kImaAdpcm});
 
 [[noreturn]] void fail_for_cut_sound() {
   fail(ErrorKind::kDamaged, "the sound is cut off. Copy or download it again.");
@@ -46,45 +49,84 @@ std::string_view without_id3(std::string_view file) {
   return file;
 }
 
-void read_wav(SoundContainer& container) {
-  // Writers to a pipe cannot go back, and leave sizes from about here on.
-  constexpr uint32_t kUnknownSize = 0x7fff0000;
-  const std::string_view file = container.stream;
+struct WavChunks {
+  std::string_view format;
+  std::string_view samples;
+};
+
+// Wave64 has longer names, sizes that count a chunk's own header, and a wider alignment. RF64 has
+// the samples' size in a chunk of its own.
+WavChunks find_wav_chunks(std::string_view file) {
   const bool big_endian = file.starts_with("RIFX");
-  for (uint64_t at = 12; at + 8 <= file.size();) {
+  const bool is_wave64 = file.starts_with("riff");
+  const auto long_at = [&](size_t at) {
+    return uint64_t{number_at(file, at + 4, 4, false)} << 32U | number_at(file, at, 4, false);
+  };
+  const size_t header = is_wave64 ? 24 : 8;
+  WavChunks chunks;
+  for (size_t at = is_wave64 ? 40 : 12; at + header <= file.size();) {
     const std::string_view name = file.substr(at, 4);
-    const uint32_t size = number_at(file, at + 4, 4, big_endian);
-    const uint64_t left = file.size() - at - 8;
-    if (const uint32_t encoding = number_at(file, at + 8, 2, big_endian);
-        name == "fmt " && left >= 2 && std::ranges::count(kWavEncodings, encoding) == 0) {
-      fail(ErrorKind::kUnsupported,
-           "this WAV has encoding {:#06x}, which is not supported. Save it as 16-bit PCM.",
-           encoding);
+    const std::string_view rest = file.substr(at + header);
+    uint64_t size = is_wave64 ? long_at(at + 16) - header : number_at(file, at + 4, 4, big_endian);
+    if (name == "data") {
+      const bool is_long = is_wave64 || file.starts_with("RF64");
+      if (is_long && !is_wave64) size = long_at(28);
+      // A recorder that was stopped leaves 0, and one that writes to a pipe about the largest
+      // number.
+      const bool is_empty = size == 0 && (rest.starts_with("LIST") || rest.starts_with("id3"));
+      if ((size == 0 && !is_empty) ||
+          (size > rest.size() && size >= (is_long ? uint64_t{1} << 62U : 0x7fff0000)))
+        size = rest.size();
     }
-    if (name == "data" && (size <= left || size >= kUnknownSize)) {
-      // A sound that is really empty has nothing after it, or another chunk.
-      const bool is_followed =
-          left >= 8 && (file.substr(at + 8, 4) == "LIST" || file.substr(at + 8, 3) == "id3");
-      if (size == 0 && !is_followed) container.unset_size = at + 4;
-      return;
-    }
-    at += uint64_t{8} + size + size % 2;
+    if (size > rest.size()) break;
+    (name == "fmt " ? chunks.format : chunks.samples) = rest.substr(0, static_cast<size_t>(size));
+    if (name == "data") return chunks;
+    at += header + static_cast<size_t>(round_up(static_cast<int64_t>(size), is_wave64 ? 8 : 2));
   }
   fail_for_cut_sound();
 }
 
-// RF64 and Wave64 state the file's size in 64 bits.
-void check_long_wav(std::string_view file) {
-  const bool is_rf64 = file.starts_with("RF64");
-  const uint32_t encoding = is_rf64 ? 1 : number_at(file, 64, 2, false);
-  // The decoder would miscount its samples.
-  if (encoding == 2 || encoding == 0x11)
-    fail(ErrorKind::kUnsupported, "ADPCM in a Wave64 file is not supported. Save it as a WAV.");
-  const size_t at = is_rf64 ? 20 : 16;
-  const uint64_t size =
-      uint64_t{number_at(file, at + 4, 4, false)} << 32U | number_at(file, at, 4, false);
-  const bool is_unknown = size >> 62U != 0;
-  if (!is_unknown && size > file.size()) fail_for_cut_sound();
+// The decoder would use a wrong number as an index.
+bool has_known_predictors(std::string_view samples, size_t block, size_t channels) {
+  for (size_t at = 0; at < samples.size(); at += block) {
+    for (const char predictor : samples.substr(at, channels)) {
+      if (static_cast<unsigned char>(predictor) >= 7) return false;
+    }
+  }
+  return true;
+}
+
+void read_wav(SoundContainer& container) {
+  constexpr uint32_t kExtensible = 0xfffe;
+  constexpr uint32_t kMostChannels = 64;
+  const bool big_endian = container.stream.starts_with("RIFX");
+  const WavChunks chunks = find_wav_chunks(container.stream);
+  const auto field = [&](size_t at) { return number_at(chunks.format, at, 2, big_endian); };
+  const uint32_t encoding = field(field(0) == kExtensible ? 24 : 0);
+  const uint32_t channels = field(2);
+  const uint32_t block = field(12);
+  if (chunks.format.size() >= 16 && std::ranges::count(kWavEncodings, encoding) == 0) {
+    fail(ErrorKind::kUnsupported,
+         "this WAV has encoding {:#06x}, which is not supported. Save it as 16-bit PCM.", encoding);
+  }
+  const bool has_blocks = encoding == kMicrosoftAdpcm || encoding == kImaAdpcm;
+  if (chunks.format.size() < 16 || channels < 1 || channels > kMostChannels ||
+      block < channels * (has_blocks ? 8 : 1) ||
+      (encoding == kMicrosoftAdpcm && !has_known_predictors(chunks.samples, block, channels))) {
+    fail(ErrorKind::kDamaged, "the WAV is damaged, or has over {} channels. Copy it again.",
+         kMostChannels);
+  }
+  std::string& header = container.header = big_endian ? "RIFX" : "RIFF";
+  const auto append_size = [&](uint64_t size) {
+    append_number(header, std::min<uint64_t>(size, UINT32_MAX), 4, big_endian);
+  };
+  append_size(uint64_t{36} + chunks.samples.size());
+  header += "WAVEfmt ";
+  append_size(16);
+  append_number(header, encoding, 2, big_endian);
+  header.append(chunks.format.substr(2, 14)) += "data";
+  append_size(chunks.samples.size());
+  container.stream = chunks.samples;
 }
 
 // Of Layer III; 0 for anything else.
@@ -136,8 +178,13 @@ void read_mp3(SoundContainer& container) {
 
 }  // namespace
 
+void append_number(std::string& bytes, uint64_t number, size_t size, bool big_endian) {
+  for (size_t i = 0; i < size; ++i)
+    bytes += static_cast<char>(number >> (8 * (big_endian ? size - 1 - i : i)));
+}
+
 SoundContainer read_sound_container(std::string_view file) {
-  SoundContainer container{SoundFormat::kWav, without_id3(file)};
+  SoundContainer container{SoundFormat::kWav, {}, without_id3(file)};
   const std::string_view stream = container.stream;
   const uint32_t header = number_at(stream, 0, 2, true);
   const bool is_wave = stream.size() >= 12 && stream.substr(8, 4) == "WAVE";
@@ -148,7 +195,7 @@ SoundContainer read_sound_container(std::string_view file) {
     container.stream = without_trailing_tags(stream);
     read_mp3(container);
   } else if (is_wave || stream.starts_with("riff")) {
-    stream.starts_with("RIF") ? read_wav(container) : check_long_wav(stream);
+    read_wav(container);
   } else if (stream.size() < file.size() && stream.size() < 4) {
     fail_for_cut_sound();
   } else {

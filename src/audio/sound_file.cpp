@@ -3,6 +3,7 @@
 #include <miniaudio.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -19,12 +20,13 @@ constexpr int64_t kFramesAtOnce = 4096;
 
 class SoundDecoder {
  public:
-  SoundDecoder(std::string_view stream, SoundFormat format, ma_format samples) {
+  SoundDecoder(const SoundContainer& container, ma_format samples)
+      : parts_{container.header, container.stream} {
     constexpr ma_encoding_format kEncodings[] = {ma_encoding_format_wav, ma_encoding_format_flac,
                                                  ma_encoding_format_mp3};
     ma_decoder_config config = ma_decoder_config_init(samples, 0, 0);
-    config.encodingFormat = kEncodings[static_cast<size_t>(format)];
-    if (ma_decoder_init_memory(stream.data(), stream.size(), &config, &decoder_) != MA_SUCCESS) {
+    config.encodingFormat = kEncodings[static_cast<size_t>(container.format)];
+    if (ma_decoder_init(read_bytes, seek, this, &config, &decoder_) != MA_SUCCESS) {
       fail(ErrorKind::kDamaged,
            "the sound cannot be decoded. Copy it again, or save it as an ordinary WAV.");
     }
@@ -58,6 +60,32 @@ class SoundDecoder {
   }
 
  private:
+  static ma_result read_bytes(ma_decoder* decoder, void* target, size_t wanted, size_t* count) {
+    SoundDecoder& self = *static_cast<SoundDecoder*>(decoder->pUserData);
+    size_t skipped = self.place_;
+    *count = 0;
+    for (const std::string_view part : self.parts_) {
+      const size_t from = std::min(skipped, part.size());
+      *count += part.copy(static_cast<char*>(target) + *count, wanted - *count, from);
+      skipped -= from;
+    }
+    self.place_ += *count;
+    return *count == 0 && wanted > 0 ? MA_AT_END : MA_SUCCESS;
+  }
+
+  static ma_result seek(ma_decoder* decoder, ma_int64 offset, ma_seek_origin origin) {
+    SoundDecoder& self = *static_cast<SoundDecoder*>(decoder->pUserData);
+    const int64_t size = std::ssize(self.parts_[0]) + std::ssize(self.parts_[1]);
+    const int64_t base = origin == ma_seek_origin_start ? 0
+                         : origin == ma_seek_origin_end ? size
+                                                        : static_cast<int64_t>(self.place_);
+    if (offset < -base || offset > size - base) return MA_BAD_SEEK;
+    self.place_ = static_cast<size_t>(base + offset);
+    return MA_SUCCESS;
+  }
+
+  std::array<std::string_view, 2> parts_;
+  size_t place_ = 0;
   ma_decoder decoder_{};
   std::vector<uint8_t> bytes_;
   std::vector<float> floats_;
@@ -69,25 +97,13 @@ void check_sample_count(int64_t count) {
          "the sound is past the limit of 1,000,000,000 samples. Cut it into parts.");
 }
 
-void append_number(std::string& file, uint64_t number, size_t size) {
-  for (; size > 0; --size, number >>= 8U) file += static_cast<char>(number & 0xffU);
-}
-
 }  // namespace
 
 Sound decode_sound(std::string_view file, bool mixes) {
   SoundContainer container = read_sound_container(file);
-  std::string mended;
-  if (container.unset_size) {
-    mended = container.stream;
-    mended.replace(*container.unset_size, 4, 4, '\xff').replace(4, 4, 4, '\xff');
-    container.stream = mended;
-  }
-  const bool has_bytes =
-      container.format == SoundFormat::kWav &&
-      SoundDecoder(container.stream, container.format, ma_format_unknown).format() == ma_format_u8;
-  SoundDecoder decoder(container.stream, container.format,
-                       has_bytes ? ma_format_u8 : ma_format_f32);
+  const bool has_bytes = container.format == SoundFormat::kWav &&
+                         SoundDecoder(container, ma_format_unknown).format() == ma_format_u8;
+  SoundDecoder decoder(container, has_bytes ? ma_format_u8 : ma_format_f32);
   if (container.format == SoundFormat::kFlac && decoder.stated_length() > 0)
     container.length = decoder.stated_length();
   const int64_t channels = mixes ? 1 : decoder.channels();

@@ -97,5 +97,24 @@ TEST(SoundFile, AWavKeepsItsSamplesAndIsRefusedWhenCutOff) {
     EXPECT_THROW(decode_sound(file.substr(0, size), false), Error) << size;
 }
 
+TEST(SoundFile, AnyHeaderGivesSamplesOrAnError) {
+  test::Random random(4);
+  const std::string sound = encode_wav({random.tensor({2, 60}), 8000});
+  int refused = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string file = sound;
+    file[20] = static_cast<char>(random.among({1, 2, 3, 6, 0x11}));
+    for (int change = 0; change < 2; ++change)
+      file[random.between(12, 45)] =
+          static_cast<char>(random.among<int64_t>({0, 255, random.between(0, 40)}));
+    try {
+      EXPECT_EQ(decode_sound(file, false).samples.rank(), 2);
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_LT(refused, 2900);
+}
+
 }  // namespace
 }  // namespace rush::audio

@@ -236,6 +236,7 @@ def written(format, subtype, channels=2, **options):
         *(("WAV", each) for each in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")),
         *(("WAV", each) for each in ("ULAW", "ALAW", "IMA_ADPCM", "MS_ADPCM")),
         *((each, "PCM_24") for each in ("WAVEX", "RF64", "W64", "FLAC")),
+        ("W64", "IMA_ADPCM"),
         ("FLAC", "PCM_16"),
         ("MP3", "MPEG_LAYER_III"),
     ],
@@ -285,7 +286,6 @@ def test_a_saved_sound_opens_in_libsndfile(tmp_path):
     [
         (lambda: audio.load(b"OggS" + bytes(40)), "Ogg"),
         (lambda: audio.load(b""), "empty"),
-        (lambda: audio.load(written("W64", "IMA_ADPCM")), "Wave64"),
         (lambda: audio.load(written("WAV", "PCM_16"), offset=-1), "offset"),
         (lambda: audio.save("a.flac", sound(9), 8000), "WAV alone"),
         (lambda: audio.get_window("kaiser", 8), "parameter"),
