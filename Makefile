@@ -60,7 +60,8 @@ demo: build ## Enlarge a photograph three times with a trained network
 	$(RELEASE)/bin/rushlight run examples/demo/super_resolution.onnx examples/demo/cat_small.png \
 	  -o build/demo/cat_3x.png
 
-example: build-all torch-env ## Fetch and export the model of NAME=classify, detect, sentence or transcribe
+example: python-package torch-env ## Fetch and export the model of NAME=classify, detect, sentence or transcribe
+	$(CMAKE) --build $(RELEASE) --target rushlight_examples
 	$(WITH_TORCH) -m examples.export $(NAME) build/examples/$(NAME)
 
 test: build-all ## Run the C++ and Python tests; needs neither PyTorch nor a model hub
@@ -72,7 +73,8 @@ test-full: test torch-env older-torch-env ## Add the tests against PyTorch and h
 	$(PYTEST) -m slow
 	$(WITH_TORCH) -m pytest tests/python/full tests/python/binding/test_torch.py
 
-test-models: build-all torch-env older-torch-env ## Run real models, which take 2 GB from the hub
+test-models: python-package torch-env older-torch-env ## Run real models, which take 2 GB from the hub
+	$(CMAKE) --build $(RELEASE) --target rushlight_examples
 	$(WITH_TORCH) -m pytest tests/python/models
 
 test-sanitize: configure-sanitized ## Run the C++ tests under AddressSanitizer and UBSan

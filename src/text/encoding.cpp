@@ -101,7 +101,7 @@ std::vector<Token> encode_row(const Tokenizer& tokenizer, std::span<const std::s
     is_ascii = is_ascii && codes.size() == texts[i].size();
     sequences[i] = tokenizer.tokenize(std::move(codes), encoding.splits_special);
   }
-  if (encoding.truncation != Truncation::kNone) truncate(tokenizer, sequences, encoding);
+  if (encoding.truncation != Truncation::kNever) truncate(tokenizer, sequences, encoding);
   std::vector<Token> tokens = tokenizer.around.apply(sequences, encoding.adds_special);
   if (tokenizer.masks_special_in_text && encoding.adds_special)
     mark_special_in_text(tokenizer, tokens);

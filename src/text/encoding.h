@@ -10,14 +10,14 @@
 namespace rush::text {
 
 // The numbers of these are the C ABI's.
-enum class Truncation : uint8_t { kNone, kLongestFirst, kOnlyFirst, kOnlySecond };
+enum class Truncation : uint8_t { kNever, kLongestFirst, kOnlyFirst, kOnlySecond };
 enum class OffsetUnit : uint8_t { kBytes, kCharacters, kUtf16 };
 
 // See rush_encode_options.
 struct Encoding {
   bool adds_special = true;
   bool splits_special = false;
-  Truncation truncation = Truncation::kNone;
+  Truncation truncation = Truncation::kNever;
   std::optional<int64_t> max_length;
   bool pads_to_max_length = false;
   int64_t length_multiple = 1;
