@@ -19,6 +19,7 @@ REPOSITORY = "timm/resnet18.a1_in1k"
 SIDE = 224
 MEAN, DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
 # scikit-image's photographs. None is in both lists.
+PHOTOGRAPHS = Path(skimage.data.__file__).parent
 TO_CALIBRATE = ["astronaut.png", "coffee.png", "grass.png", "rocket.jpg", "ihc.png", "coins.png"]
 HELD_OUT = [
     "chelsea.png",
@@ -38,7 +39,7 @@ def write_resnet(path):
 def crops(names, each):
     random = np.random.default_rng(0)
     for name in names:
-        with Image.open(Path(skimage.data.data_dir, name)) as photograph:
+        with Image.open(PHOTOGRAPHS / name) as photograph:
             picture = photograph.convert("RGB")
         for _ in range(each):
             side = int(min(picture.size) * random.uniform(0.5, 1))
