@@ -8,8 +8,8 @@
 namespace rushlight::cli {
 
 RunReport run(const Options& options);
-// For each of its files, going on past those that fail.
 bool has_folder_input(const Options& options);
+// For each of that folder's files, going on past those that fail.
 FolderReport run_folder(const Options& options);
 InspectReport inspect(const Options& options);
 // The bytes of the one that --extra-file names.

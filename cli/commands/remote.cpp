@@ -41,7 +41,8 @@ Value weight_files(const std::string& model, const Options& options) {
 std::string tuning_text(const std::string& path) {
   if (path.empty()) return "";
   const std::string content = content_of(path);
-  return content.empty() ? " " : text::decode_file(std::as_bytes(std::span(content)));
+  if (content.empty()) return " ";
+  return about_file(path, [&] { return text::decode_file(std::as_bytes(std::span(content))); });
 }
 
 Value load_request(const Options& options, const Model& here) {

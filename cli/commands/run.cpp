@@ -8,13 +8,11 @@
 #include "common/files.h"
 #include "common/measure.h"
 #include "common/text.h"
-#include "rushlight/text.hpp"
 
 namespace rushlight::cli {
 namespace {
 
 constexpr int kDefaultTop = 5;
-constexpr size_t kLargestLabelFile = 64'000'000;
 // A slower model is run only once.
 constexpr double kCheapRun = 1000;
 constexpr Repeats kWarmRuns = {.fewest = 1, .most = 9, .time = 300};
@@ -39,25 +37,15 @@ struct Classifier {
   std::vector<std::string> names;
 };
 
-std::vector<std::string> labels_in(std::string_view content, const std::string& path,
-                                   size_t classes) {
-  try {
-    return text::decode_labels(std::as_bytes(std::span(content)), classes);
-  } catch (const Error& error) {
-    fail("{}", naming_file(path, error.what()));
-  }
-}
-
 // The first list of scores that the labels fit; failing that the first of all, which explains why.
-Classifier find_classifier(std::span<const Signature> outputs, const Options& options,
-                           std::string_view labels) {
+Classifier find_classifier(std::span<const Signature> outputs, std::optional<LabelFile>& labels) {
   std::optional<std::string> misfit;
   for (size_t index = 0; index < outputs.size(); ++index) {
     const std::optional<size_t> classes = class_count(outputs[index].shape);
     if (!classes || outputs[index].dtype == RUSH_STRING) continue;
-    if (!options.labels) return {index, {}};
+    if (!labels) return {index, {}};
     try {
-      return {index, labels_in(labels, *options.labels, *classes)};
+      return {index, labels->names_for(*classes)};
     } catch (const Failure& failure) {
       if (!misfit)
         misfit = fmt::format("{} The scores are those of output {}.", failure.what(),
@@ -65,8 +53,7 @@ Classifier find_classifier(std::span<const Signature> outputs, const Options& op
     }
   }
   fail("{}", misfit.value_or("no output is a list of scores, shaped [batch,classes]. Leave out "
-                             "--labels and --top, and "
-                             "write the result with -o."));
+                             "--labels and --top, and write the result with -o."));
 }
 
 // What --labels, --top and -o make of the outputs.
@@ -76,9 +63,9 @@ struct Uses {
 };
 
 Uses choose_uses(std::span<const Signature> outputs, const Options& options,
-                 std::string_view labels, bool quiet) {
+                 std::optional<LabelFile>& labels, bool quiet) {
   Uses uses;
-  if (options.labels || options.top) uses.classifier = find_classifier(outputs, options, labels);
+  if (options.labels || options.top) uses.classifier = find_classifier(outputs, labels);
   if (options.output) uses.to_write = outputs_to_write(output_format(*options.output), outputs);
   if (uses.to_write.size() == 1 && outputs.size() > 1 && !quiet) {
     note(fmt::format(
@@ -121,9 +108,7 @@ std::optional<double> time_warm_run(Job& job, double first_run) {
 }  // namespace
 
 Runner::Runner(const Options& options) : options_(&options) {
-  if (!options.labels) return;
-  labels_ = InputFile(*options.labels).read_all(kLargestLabelFile);
-  labels_in(labels_, *options.labels, 0);
+  if (options.labels) labels_.emplace(*options.labels);
 }
 
 void Runner::select(Job& job) const {
@@ -131,7 +116,7 @@ void Runner::select(Job& job) const {
 }
 
 RunReport Runner::run(Job& job, const std::optional<std::string>& destination,
-                      bool times_warm_run) const {
+                      bool times_warm_run) {
   const Options& options = *options_;
   // All that can be found wrong without running is found first.
   if (destination) check_destination(*destination, job.sources());
@@ -176,7 +161,7 @@ RunReport Runner::run(Job& job, const std::optional<std::string>& destination,
 }
 
 RunReport run(const Options& options) {
-  const Runner runner(options);
+  Runner runner(options);
   Job job(options);
   warn_of_unused_options(options, job.feed());
   runner.select(job);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "commands/job.h"
+#include "results/label_file.h"
 
 namespace rushlight::cli {
 
@@ -13,13 +14,13 @@ class Runner {
   explicit Runner(const Options& options);
 
   // `destination` stands in for -o.
-  RunReport run(Job& job, const std::optional<std::string>& destination, bool times_warm_run) const;
+  RunReport run(Job& job, const std::optional<std::string>& destination, bool times_warm_run);
   // What --select asks for, before any run.
   void select(Job& job) const;
 
  private:
   const Options* options_;
-  std::string labels_;  // the file's content
+  std::optional<LabelFile> labels_;
 };
 
 }  // namespace rushlight::cli

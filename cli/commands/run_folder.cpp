@@ -24,6 +24,8 @@ std::optional<size_t> folder_in(const std::string& argument) {
                                                             : std::nullopt;
 }
 
+bool is_folder_input(const std::string& argument) { return folder_in(argument).has_value(); }
+
 // A file's path within the folder takes the mark's place, without its ending unless two would then
 // be the same.
 std::vector<std::string> destinations_for(std::span<const std::string> files,
@@ -56,15 +58,11 @@ std::vector<std::string> destinations_for(std::span<const std::string> files,
 }  // namespace
 
 bool has_folder_input(const Options& options) {
-  return std::ranges::any_of(options.inputs,
-                             [](const std::string& input) { return folder_in(input).has_value(); });
+  return std::ranges::any_of(options.inputs, is_folder_input);
 }
 
 FolderReport run_folder(const Options& options) {
   Options each = options;
-  const auto is_folder_input = [](const std::string& input) {
-    return folder_in(input).has_value();
-  };
   if (std::ranges::count_if(each.inputs, is_folder_input) > 1)
     fail<UsageError>("more than one input is a folder. Give one, and files for the others.");
   std::string& argument = *std::ranges::find_if(each.inputs, is_folder_input);
@@ -79,7 +77,7 @@ FolderReport run_folder(const Options& options) {
   Options bare = options;
   bare.inputs.clear();
   bare.texts.clear();
-  const Runner runner(options);
+  Runner runner(options);
   Job job(bare);
   runner.select(job);
   warn_unless_optimised(job.setup().build_type);

@@ -41,8 +41,7 @@ std::string explain_unusable_input(std::string_view head) {
   }
   return fmt::format(
       "this is not a JPEG, PNG, WAV, FLAC, MP3, .npy or .npz file: it begins {}. Give one of "
-      "those, or "
-      "for text a --tokenizer.",
+      "those, or for text a --tokenizer.",
       quote(head.substr(0, 16)));
 }
 

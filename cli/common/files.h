@@ -7,6 +7,9 @@
 #include <string>
 #include <string_view>
 
+#include "common/failure.h"
+#include "rushlight/core.hpp"
+
 // Paths are UTF-8, and every failure names its path.
 namespace rushlight::cli {
 
@@ -48,6 +51,17 @@ void refuse_to_overwrite(std::span<const std::string> paths, std::span<const std
 void make_folder_for(const std::string& path);
 // The message, with the path in front unless it begins so.
 std::string naming_file(const std::string& path, std::string_view message);
+
+// The library has only the bytes, so its errors lack the path.
+template <class Body>
+auto about_file(const std::string& path, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    fail("{}", naming_file(path, error.what()));
+  }
+}
+
 // The file appears whole or not at all.
 void write_file(const std::string& path, std::string_view content);
 

@@ -118,16 +118,6 @@ struct Content {
   std::string account;
 };
 
-// The library has only the bytes, so its errors lack the path.
-template <class Body>
-auto about_file(const std::string& path, const Body& body) {
-  try {
-    return body();
-  } catch (const Error& error) {
-    fail("{}", naming_file(path, error.what()));
-  }
-}
-
 // A picture or a sound is fitted to the input that `argument` is for.
 Content read_file(Feed& feed, const std::string& path, const Argument& argument,
                   const Options& options) {

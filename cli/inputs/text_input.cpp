@@ -34,8 +34,7 @@ std::vector<Input*> inputs_for_tokens(Feed& feed) {
   if (inputs[0] == nullptr) {
     fail(
         "no input is left for the text's ids. The model's inputs are {}, and none that is free "
-        "takes "
-        "integers. Give one text, or a pair.",
+        "takes integers. Give one text, or a pair.",
         feed.names());
   }
   return inputs;

@@ -42,8 +42,7 @@ std::optional<std::string> explain_flaw(const vision::Rendering& made) {
     case RUSH_FLAW_STRETCHED:
       return fmt::format(
           "as {0} the picture would be all but black, so it was stretched. If black is right, as "
-          "for "
-          "an empty mask, give --output-range {0}.",
+          "for an empty mask, give --output-range {0}.",
           made.dark_white > made.dark_black
               ? fmt::format("{}..{}", made.dark_black, made.dark_white)
               : "logits");

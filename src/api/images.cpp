@@ -2,8 +2,6 @@
 
 #include "api/images.h"
 
-#include <cctype>
-
 #include "api/media.h"
 #include "vision/picture_file.h"
 
@@ -75,9 +73,9 @@ Tensor decoded_pixels(std::string_view file, int32_t upright, int32_t* orientati
   return std::move(decoded.pixels);
 }
 
-std::string encoded_picture(const rush_image* image, std::string format, int32_t quality) {
+std::string encoded_picture(const rush_image* image, std::string_view name, int32_t quality) {
   constexpr int kUsualQuality = 95;
-  for (char& c : format) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string format = ascii_lower_case(name);
   if (format == "png") return vision::encode_png(image_from_c(image));
   if (format != "jpg" && format != "jpeg")
     fail(ErrorKind::kUnsupported, "pictures cannot be written as {}. Take png or jpg.",

@@ -8,6 +8,7 @@
 #include "api/handles.h"
 #include "base/mapped_file.h"
 #include "base/output_file.h"
+#include "base/raw_bytes.h"
 #include "tools/convert.h"
 
 namespace rush::api {
@@ -69,7 +70,7 @@ template <class Read>
 auto read_file_at(const char* path, const Read& read) {
   return at_place(printable(require(path, "path")), [&] {
     const MappedFile file(path);
-    return read(bytes_in(file.bytes().data(), file.bytes().size()));
+    return read(chars_of(file.bytes()));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/raw_bytes.h"
 #include "base/shape.h"
 #include "base/signatures.h"
 
@@ -26,16 +27,6 @@ constexpr auto kWavEncodings = std::to_array<uint32_t>({1, kMicrosoftAdpcm, 3, 6
 
 [[noreturn]] void fail_for_cut_sound() {
   fail(ErrorKind::kDamaged, "the sound is cut off. Copy or download it again.");
-}
-
-// 0 past the end.
-uint32_t number_at(std::string_view bytes, size_t offset, size_t size, bool big_endian,
-                   unsigned bits = 8) {
-  uint32_t value = 0;
-  for (size_t i = 0; i < size && offset + size <= bytes.size(); ++i)
-    value =
-        value << bits | static_cast<unsigned char>(bytes[offset + (big_endian ? i : size - 1 - i)]);
-  return value;
 }
 
 std::string_view without_id3(std::string_view file) {

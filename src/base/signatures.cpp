@@ -3,13 +3,13 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/raw_bytes.h"
 
 namespace rush {
 
 void refuse_failed_download(std::string_view file) {
   if (file.empty()) fail(ErrorKind::kDamaged, "the file is empty. Copy or download it again.");
-  std::string head(file.substr(0, 256));
-  for (char& c : head) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  const std::string head = ascii_lower_case(file.substr(0, 256));
   if (head.find("version https://git-lfs") != std::string::npos) {
     fail(ErrorKind::kDamaged,
          "this is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`.");

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/paths.h"
+#include "base/raw_bytes.h"
 #include "formats/identify_archive.h"
 #include "formats/refusal.h"
 
@@ -119,8 +120,7 @@ std::string_view head_of(Bytes bytes) {
 void refuse_failed_download(Bytes bytes) {
   const std::string_view head = head_of(bytes);
   if (!is_text(head)) return;
-  std::string lower(head);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string lower = ascii_lower_case(head);
   const auto mentions = [&](std::string_view word) {
     return lower.find(word) != std::string::npos;
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/raw_bytes.h"
 #include "base/signatures.h"
 #include "text/characters.h"
 #include "text/json_labels.h"
@@ -113,8 +114,7 @@ Names names_in(std::string_view text) {
 }
 
 bool is_background(std::string_view name) {
-  std::string lower(name);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  const std::string lower = ascii_lower_case(name);
   return lower.find("background") != std::string::npos || lower == "dummy" || lower == "???";
 }
 

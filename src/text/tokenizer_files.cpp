@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/paths.h"
+#include "base/raw_bytes.h"
 #include "base/signatures.h"
 #include "text/text_file.h"
 
@@ -38,8 +39,7 @@ std::string_view name_by_content(std::string_view bytes) {
 TokenizerFiles TokenizerFiles::at(const std::string& path) {
   TokenizerFiles files;
   const auto map = [&](const std::filesystem::path& file) {
-    const Bytes bytes = files.mappings_.emplace_back(utf8_of(file)).bytes();
-    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return chars_of(files.mappings_.emplace_back(utf8_of(file)).bytes());
   };
   std::error_code unknown;
   const std::filesystem::path place = path_of(path);

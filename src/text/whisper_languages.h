@@ -3,10 +3,13 @@
 #include <string>
 #include <string_view>
 
+#include "base/raw_bytes.h"
+
 namespace rush::text {
 
-// Settings may give a language by its English name, in any case. Anything else is left as it is.
-inline std::string whisper_language_code(std::string name) {
+// Settings may give a language by its English name, in any case. Anything else is only made lower
+// case.
+inline std::string whisper_language_code(std::string_view given) {
   constexpr std::string_view kCodes =
       ",afrikaans:af,albanian:sq,amharic:am,arabic:ar,armenian:hy,assamese:as,azerbaijani:az,"
       "bashkir:ba,basque:eu,belarusian:be,bengali:bn,bosnian:bs,breton:br,bulgarian:bg,"
@@ -24,7 +27,7 @@ inline std::string whisper_language_code(std::string name) {
       "swedish:sv,tagalog:tl,tajik:tg,tamil:ta,tatar:tt,telugu:te,thai:th,tibetan:bo,turkish:tr,"
       "turkmen:tk,ukrainian:uk,urdu:ur,uzbek:uz,valencian:ca,vietnamese:vi,welsh:cy,yiddish:yi,"
       "yoruba:yo,";
-  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  std::string name = ascii_lower_case(given);
   const size_t entry = kCodes.find(',' + name + ':');
   if (entry == std::string_view::npos) return name;
   const std::string_view rest = kCodes.substr(entry + name.size() + 2);

@@ -1,6 +1,7 @@
 // What sanitizers and each instruction set should see. tests/python/full/media holds the numbers
 // against librosa, SciPy and torchaudio.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <complex>
@@ -87,6 +88,26 @@ TEST(AudioStreams, GiveTheSameBitsHoweverTheSignalIsCut) {
       expect_parts_make_the_whole(resampler, random);
     }
   }
+}
+
+// Python takes these steps one by one, and is held against librosa.
+TEST(AudioApi, MfccInOneCallEqualsItsSteps) {
+  namespace api = rushlight::audio;
+  const Tensor samples = test::Random(5).tensor({900});
+  const auto signal = rushlight::Value::wrap(samples.data<float>(), {900});
+  api::Spectrogram mel({.n_fft = 64,
+                        .window = api::window("hann", 48),
+                        .power = 2,
+                        .filters = api::mel_filters({.rate = 8000, .bands = 10}, 64)});
+  const rushlight::Value expected = api::cepstrum(api::to_decibels(mel.compute(signal)), 6, 22);
+
+  const rush_mel_options bank{.struct_size = sizeof(bank), .rate = 8000, .bands = 10};
+  const rush_spectrogram_options options{
+      .struct_size = sizeof(options), .n_fft = 64, .window_length = 48, .mel = &bank};
+  const auto actual =
+      rushlight::detail::receive_value(rush_audio_mfcc, signal.get(), &options, 6, 22);
+  EXPECT_THAT(actual.shape(), testing::ElementsAre(6, 76));
+  EXPECT_TRUE(std::ranges::equal(actual.elements<float>(), expected.elements<float>()));
 }
 
 TEST(SoundFile, AWavKeepsItsSamplesAndIsRefusedWhenCutOff) {

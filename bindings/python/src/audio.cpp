@@ -43,12 +43,13 @@ nb::class_<Stream> define_stream(nb::module_& module, const char* name) {
 
 void define_signals(nb::module_& module) {
   const auto both = [](const audio::Sound& sound) { return std::pair(sound.samples, sound.rate); };
-  module.def("load_sound", [=](const nb::bytes& path, int64_t rate, bool mono) {
-    return both(without_gil([&, name = path.c_str()] { return audio::load(name, {rate, mono}); }));
-  });
-  module.def("decode_sound", [=](const nb::bytes& file, int64_t rate, bool mono) {
+  module.def("load_sound", [=](const nb::bytes& path, bool mono) {
     return both(
-        without_gil([&, bytes = bytes_of(file)] { return audio::decode(bytes, {rate, mono}); }));
+        without_gil([&, name = path.c_str()] { return audio::load(name, {.mono = mono}); }));
+  });
+  module.def("decode_sound", [=](const nb::bytes& file, bool mono) {
+    return both(
+        without_gil([&, bytes = bytes_of(file)] { return audio::decode(bytes, {.mono = mono}); }));
   });
   module.def("save_sound", [](const Value& samples, int64_t rate, const nb::bytes& path) {
     audio::save({samples, rate}, path.c_str());

@@ -99,20 +99,29 @@ struct ExactSum {
 };
 
 template <class V>
-RUSH_KERNEL void weigh_samples(const float* samples, const float* weights, int64_t taps,
-                               int64_t count, bool rounds, float* output) {
+struct PlainSum {
+  void add(V samples, V weights) { sum = fma(samples, weights, sum); }
+  V level() const { return sum; }
+
+  V sum = V::splat(0);
+};
+
+template <class V, class Sum>
+RUSH_KERNEL void sum_samples(const float* samples, const float* weights, int64_t taps,
+                             int64_t count, float* output) {
   for_vectors<V>(count, [&](int64_t i, auto lanes) {
-    V sum = V::splat(0);
-    ExactSum<V> exact;
-    for (int64_t at = i; at < taps * count; at += count) {
-      if (rounds) {
-        exact.add(V::load(samples + at, lanes), V::load(weights + at, lanes));
-      } else {
-        sum = fma(V::load(samples + at, lanes), V::load(weights + at, lanes), sum);
-      }
-    }
-    (rounds ? exact.level() : sum).store(output + i, lanes);
+    Sum sum;
+    for (int64_t at = i; at < taps * count; at += count)
+      sum.add(V::load(samples + at, lanes), V::load(weights + at, lanes));
+    sum.level().store(output + i, lanes);
   });
+}
+
+template <class V>
+void weigh_samples(const float* samples, const float* weights, int64_t taps, int64_t count,
+                   bool rounds, float* output) {
+  (rounds ? sum_samples<V, ExactSum<V>> : sum_samples<V, PlainSum<V>>)(samples, weights, taps,
+                                                                       count, output);
 }
 
 template <class V>
@@ -125,14 +134,6 @@ RUSH_KERNEL void weigh_rows(const float* rows, const ptrdiff_t* offsets, const f
     sum.level().store(output + i, lanes);
   });
 }
-
-template <class V>
-struct PlainSum {
-  void add(V samples, V weights) { sum = fma(samples, weights, sum); }
-  V level() const { return sum; }
-
-  V sum = V::splat(0);
-};
 
 // The bytes for one vector lie within a few vectors' worth of the row, from which they are
 // shuffled: Windows::pick(bytes, count, offsets, first) gives bytes[offsets[lane] - first] from

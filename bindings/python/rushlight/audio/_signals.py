@@ -35,9 +35,9 @@ def load(
     """A WAV, FLAC or MP3 file's samples and their rate. `sr=None` keeps the file's."""
     content = file_content(path)
     if content is None:
-        tensor, rate = _core.load_sound(optional_path(path, "path"), 0, bool(mono))
+        tensor, rate = _core.load_sound(optional_path(path, "path"), bool(mono))
     else:
-        tensor, rate = _core.decode_sound(content, 0, bool(mono))
+        tensor, rate = _core.decode_sound(content, bool(mono))
     samples = to_array(tensor)[..., _samples_in(offset, rate, "offset") :]
     if duration is not None:
         samples = samples[..., : _samples_in(duration, rate, "duration")]

@@ -102,6 +102,16 @@ def test_mel_spectrograms_and_cepstra_are_librosas(options, bank):
     )
 
 
+@pytest.mark.parametrize(
+    "options", [{"center": False}, {"length": 6000}, {"hop_length": 600}], ids=str
+)
+def test_where_windows_all_but_vanish_istft_is_librosas_in_double_precision(options):
+    spectra = librosa.stft(
+        sound(5003), n_fft=512, **{k: v for k, v in options.items() if k != "length"}
+    )
+    assert_near(audio.istft(spectra, **options), librosa.istft(spectra.astype(complex), **options))
+
+
 def test_torchaudios_mel_spectrogram_is_a_matter_of_arguments():
     signal = sound(6000)
     actual = audio.melspectrogram(
