@@ -91,6 +91,24 @@ TEST(Converter, KeepsAFlatPictureFlatAtAnySize) {
   }
 }
 
+// Below white, where no clamping hides an overshoot.
+TEST(Converter, KeepsAFlatGreyAtItsLevel) {
+  test::Random random(7);
+  Converter converter;
+  for (int trial = 0; trial < 300; ++trial) {
+    const Tensor flat = Tensor::empty(
+        DType::kUint8, {random.between(1, 40), random.between(1, 40), trial % 3 == 0 ? 1 : 3});
+    std::fill_n(flat.data<uint8_t>(), flat.bytes(), 200);
+    const Image image = Image::of(flat);
+    Conversion conversion = any_conversion(random, image.size);
+    conversion.padding.fill(200.0 / 255);
+    const Tensor result =
+        Tensor::zeros(DType::kUint8, {random.between(1, 40), random.between(1, 40), 3});
+    converter.convert(image, conversion, Canvas::of(result, true));
+    ASSERT_EQ(std::ranges::count(levels_in(result), 200), result.count()) << trial;
+  }
+}
+
 TEST(Image, OneByteTooFewIsRefused) {
   test::Random random(3);
   for (int trial = 0; trial < 100; ++trial) {

@@ -246,7 +246,8 @@ def test_files_from_windows_read_like_clean_ones(name, encoding):
     clean = {
         path.name: path.read_bytes()
         for path in from_hub(name).iterdir()
-        if path.name != "tokenizer.json"
+        # The cache's folder also holds whatever other tests have fetched.
+        if path.suffix in (".json", ".txt") and path.name != "tokenizer.json"
     }
     edited = {
         file: (content.decode() + "\n\n").replace("\n", "\r\n").encode(encoding)
