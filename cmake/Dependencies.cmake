@@ -70,7 +70,10 @@ endfunction()
 option(RUSH_SYSTEM_FMT "Link the system's fmt rather than compile it in" OFF)
 
 function(rush_use_zlib)
-  find_package(ZLIB QUIET)
+  # Python's headers bring the system's copy along, and a change of copy compiles everything again.
+  if(NOT RUSH_KEEPS_FETCHED_ZLIB)
+    find_package(ZLIB QUIET)
+  endif()
   if(ZLIB_FOUND)
     set_target_properties(ZLIB::ZLIB PROPERTIES IMPORTED_GLOBAL TRUE)
     _rush_alias(zlib ZLIB::ZLIB)
@@ -82,6 +85,7 @@ function(rush_use_zlib)
   if(NOT zlib_root)
     _rush_missing(zlib zlib1g-dev)
   endif()
+  set(RUSH_KEEPS_FETCHED_ZLIB TRUE CACHE INTERNAL "")
   _rush_source_library(zlib "${zlib_root}" INCLUDES .
     SOURCES adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c
             uncompr.c zutil.c)
