@@ -2,14 +2,16 @@ package dev.rushlight;
 
 /** How long {@link Session#bench} measures. By default it takes about two seconds. */
 public final class BenchOptions {
+  private static final int NO_WARMUP = -1; // The C API takes 0 for the default.
+
   private int warmup;
   private int runs;
   private double minRepeatMs;
   private int repeats;
 
-  /** Untimed runs after the first. 0 takes 0.3 seconds' worth, and a negative number none. */
+  /** Untimed runs after the first. By default 0.3 seconds' worth. */
   public BenchOptions warmup(int warmup) {
-    this.warmup = warmup;
+    this.warmup = warmup == 0 ? NO_WARMUP : warmup;
     return this;
   }
 

@@ -188,12 +188,22 @@ public class SessionTest {
       assertContains("frame period", failure(BAD_INPUT, () -> session.setFramePeriodMs(-1)));
       Conditions conditions =
           new Conditions().call("forward", x, x).fps(2000).nice(1).busyThreads(1);
-      Value report = session.bench(conditions, new BenchOptions().warmup(-1).runs(3).repeats(2));
+      Value report = session.bench(conditions, new BenchOptions().warmup(0).runs(3).repeats(2));
       assertEquals(6, report.get("runs").asLong());
       assertEquals(
           "{\"fps\": 2000.0, \"busy_threads\": 1, \"nice\": 1, \"cold_cache\": false}",
           report.get("conditions").toString());
-      assertTrue(session.report().get("runs").asLong() > 0);
+      assertEquals(6, session.report().get("runs").asLong());
+    }
+  }
+
+  @Test
+  public void aWarmupOfZeroIsNone() {
+    try (Session session = boundPair()) {
+      session.feedBack("sum", "state");
+      session.bench(new Conditions(), new BenchOptions().warmup(0).runs(3));
+      session.run();
+      assertHolds(session.getOutput(0), 6, 12);
     }
   }
 
