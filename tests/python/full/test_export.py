@@ -127,6 +127,36 @@ def test_inputs_and_outputs_may_nest_and_go_by_keyword(suffix, capture, check):
     assert len(check(report.path)) == (4 if suffix == ".pt" else 5)
 
 
+class ManyNames(nn.Linear):
+    def forward(self, x):
+        y = super().forward(x).relu()
+        named = {"logits": y + 1, "states": [y + 2, None, y + 3], "states_0": y + 4}
+        # PyTorch's exporters have values of their own by these names.
+        return named | {"best": Found(y + 5, [y + 6]), "relu": y + 7, "weight": y + 8, "x": y + 9}
+
+
+@pytest.mark.parametrize("capture", ["export", "trace"])
+def test_outputs_have_the_same_names_in_onnx_and_pt2_unless_an_input_has_one(capture):
+    def names(module, path, capture=None):
+        rushlight.export(module, torch.rand(2, 3), path, capture=capture)
+        return [port.name for port in rushlight.load(path).outputs if not port.type]
+
+    shared = ["logits", "states_0", "states_2", "states_0_1", "best_best", "best_rest_0"]
+    assert names(ManyNames(3, 2), "m.pt2") == [*shared, "relu", "weight", "x"]
+    assert names(ManyNames(3, 2), "m.onnx", capture) == [*shared, "relu", "weight", "x_2"]
+
+
+class Centred(nn.Module):
+    def forward(self, x, mean):
+        return x - mean * x.mean()
+
+
+def test_an_input_may_have_the_name_of_an_operator(check):
+    rushlight.export(Centred(), (torch.rand(3), torch.rand(3)), "m.onnx", capture="export")
+    assert [port.name for port in rushlight.load("m.onnx").inputs] == ["x", "mean"]
+    assert check("m.onnx") == ["output"]
+
+
 class Difference(nn.Module):
     def forward(self, x, taken=None, added=None):
         return x - taken + 3 * added

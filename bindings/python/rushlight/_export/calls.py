@@ -2,7 +2,8 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,26 @@ def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from leaves(f"{name}.{key}", item)
     elif value is not None:
         yield name, value
+
+
+def output_ports(result: Any, taken: Iterable[str]) -> list[str]:
+    """Names for a result's tensors, as a .pt2 has them: "logits", "hidden_states_0", "output_1"."""
+
+    def named(path: str, value: Any) -> Iterator[str]:
+        if isinstance(value, Tensor):
+            yield path or "output"
+        for key, item in (parts(value) or {}).items():
+            stem = path or ("" if isinstance(key, str) else "output")
+            yield from named(f"{stem}_{key}" if stem else key, item)
+
+    names, used, clashes = [], set(taken), itertools.count(1)
+    for wanted in named("", result):
+        name = wanted
+        while name in used:
+            name = f"{wanted}_{next(clashes)}"
+        used.add(name)
+        names.append(name)
+    return names
 
 
 def changed(name: str, value: Any, change: Change) -> Any:

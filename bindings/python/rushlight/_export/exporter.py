@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from rushlight._errors import BadInputError, DeviceError, Error, ExportError, NotFoundError
 from rushlight._export import Dynamic, ExportReport, references, trials
@@ -64,8 +64,7 @@ class _Export:
     ) -> None:
         answer = _first_answer(module, example)
         free = free_axes(example, dynamic, lambda call: trials.takes(module, call))
-        outputs = [name for name, leaf in answer.items() if isinstance(leaf, Tensor)]
-        self._subject = Subject(module, example, free, outputs)
+        self._subject = Subject(module, example, free)
         self._trials = trials.make_trials(module, example, answer, free)
         self._random = trials.is_random(module, self._trials[0])
         self._tolerance = None if self._random else tolerance or 0

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils import _pytree
 
-from rushlight._export.calls import Call, leaves
+from rushlight._export.calls import Call, leaves, output_ports
 from rushlight._export.state import borrowed
 from rushlight._export.variants import Axis, FreeAxis, resized
 
@@ -24,8 +24,6 @@ class Subject:
     module: nn.Module
     example: Call
     free: Mapping[Axis, FreeAxis]
-    output_names: Sequence[str]
-    """Of the tensors in its result."""
 
     def axes_of(self, tensor: str) -> dict[int, str]:
         """The names of an input's free axes."""
@@ -112,21 +110,32 @@ def _onnx(subject: Subject, path: Path, dynamo: bool) -> None:
     names = {tensor: subject.axes_of(tensor) for tensor in tensors}
     options: dict[str, Any] = {}
     if dynamo:
-        options["external_data"] = False  # A model past 2 GB gets a second file all the same.
         options["dynamic_shapes"] = (tuple(names.values()),) if subject.free else None
     else:
         options["dynamic_axes"] = {tensor: axes for tensor, axes in names.items() if axes}
     with borrowed(subject.module) as module:
-        torch.onnx.export(
+        outputs = output_ports(subject.example.copy().on(module), taken=tensors)
+    with borrowed(subject.module) as module:
+        program = torch.onnx.export(
             _adapter(module, call),
             tuple(tensors.values()),
-            str(path),
+            None if dynamo else str(path),
             input_names=list(tensors),
-            output_names=list(subject.output_names),
+            output_names=outputs,
             dynamo=dynamo,
             verbose=False,
             **options,
         )
+        if program is not None:
+            _save_onnx(program, path)
+
+
+def _save_onnx(program: Any, path: Path) -> None:
+    from onnx_ir.passes.common import NameFixPass  # It comes with onnxscript.
+
+    # The exporter names inner values after their operators, even if a port is called "mean" too.
+    NameFixPass()(program.model)
+    program.save(path, external_data=False)  # A model past 2 GB gets a second file all the same.
 
 
 def _without_ones(subject: Subject) -> Call:
