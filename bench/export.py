@@ -103,6 +103,11 @@ def ensure_saved(model: Model, form: str, sizing: str) -> Path:
     return path
 
 
+def save_timed_trace(model: Model, path: Path) -> None:
+    """At the inputs that are timed. The one that `ensure_saved` keeps may be of other sizes."""
+    _saver(model, "fixed").save("traced", path)
+
+
 @lru_cache(maxsize=1)
 def _saver(model: Model, sizing: str) -> saving.Saver:
     subject = _subject(model)

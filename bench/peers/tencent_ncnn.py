@@ -22,14 +22,14 @@ _NARROW_TYPES = ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage
 
 
 def _convert(model: Model, _onnx: Path, target: Path) -> None:
-    from bench.export import ensure_saved
+    from bench.export import save_timed_trace
 
     inputs = read_arrays(model.input_path).values()
     shapes = ",".join(f"{list(x.shape)}{_TYPES[x.dtype.name]}".replace(" ", "") for x in inputs)
     program = importlib.import_module("pnnx").EXEC_PATH
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
         work = Path(folder)
-        (work / "model.pt").symlink_to(ensure_saved(model, "traced", "fixed"))
+        save_timed_trace(model, work / "model.pt")
         command = [program, "model.pt", f"inputshape={shapes}", "fp16=0"]
         subprocess.run(command, cwd=work, check=True)
         (work / "model.ncnn.bin").replace(target.with_suffix(".bin"))
