@@ -131,19 +131,22 @@ class ManyNames(nn.Linear):
     def forward(self, x):
         y = super().forward(x).relu()
         named = {"logits": y + 1, "states": [y + 2, None, y + 3], "states_0": y + 4}
-        # PyTorch's exporters have values of their own by these names.
-        return named | {"best": Found(y + 5, [y + 6]), "relu": y + 7, "weight": y + 8, "x": y + 9}
+        # PyTorch's exporters have values of their own by the last two names.
+        named |= {"best": Found(y + 5, [y + 6]), "relu": y + 7, "weight": y + 8}
+        return named | {"x": y + 9, "output_x": y + 10, "0": y + 11}
 
 
 @pytest.mark.parametrize("capture", ["export", "trace"])
-def test_outputs_have_the_same_names_in_onnx_and_pt2_unless_an_input_has_one(capture):
+def test_outputs_have_the_same_names_in_onnx_and_pt2_where_onnx_allows(capture):
     def names(module, path, capture=None):
         rushlight.export(module, torch.rand(2, 3), path, capture=capture)
         return [port.name for port in rushlight.load(path).outputs if not port.type]
 
     shared = ["logits", "states_0", "states_2", "states_0_1", "best_best", "best_rest_0"]
-    assert names(ManyNames(3, 2), "m.pt2") == [*shared, "relu", "weight", "x"]
-    assert names(ManyNames(3, 2), "m.onnx", capture) == [*shared, "relu", "weight", "x_2"]
+    shared += ["relu", "weight"]
+    assert names(ManyNames(3, 2), "m.pt2") == [*shared, "x", "output_x", "0"]
+    renamed = ["output_output_x", "output_x", "output_0"]
+    assert names(ManyNames(3, 2), "m.onnx", capture) == [*shared, *renamed]
 
 
 class Centred(nn.Module):

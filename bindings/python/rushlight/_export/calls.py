@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +36,7 @@ def leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def output_ports(result: Any, taken: Iterable[str]) -> list[str]:
+def output_ports(result: Any) -> list[str]:
     """Names for a result's tensors, as a .pt2 has them: "logits", "hidden_states_0", "output_1"."""
 
     def named(path: str, value: Any) -> Iterator[str]:
@@ -46,14 +46,14 @@ def output_ports(result: Any, taken: Iterable[str]) -> list[str]:
             stem = path or ("" if isinstance(key, str) else "output")
             yield from named(f"{stem}_{key}" if stem else key, item)
 
-    names, used, clashes = [], set(taken), itertools.count(1)
+    names: dict[str, None] = {}
+    clashes = itertools.count(1)
     for wanted in named("", result):
         name = wanted
-        while name in used:
+        while name in names:
             name = f"{wanted}_{next(clashes)}"
-        used.add(name)
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
 def changed(name: str, value: Any, change: Change) -> Any:

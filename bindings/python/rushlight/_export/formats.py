@@ -114,7 +114,7 @@ def _onnx(subject: Subject, path: Path, dynamo: bool) -> None:
     else:
         options["dynamic_axes"] = {tensor: axes for tensor, axes in names.items() if axes}
     with borrowed(subject.module) as module:
-        outputs = output_ports(subject.example.copy().on(module), taken=tensors)
+        outputs = _fit_for_onnx(output_ports(subject.example.copy().on(module)), list(tensors))
     with borrowed(subject.module) as module:
         program = torch.onnx.export(
             _adapter(module, call),
@@ -128,6 +128,18 @@ def _onnx(subject: Subject, path: Path, dynamo: bool) -> None:
         )
         if program is not None:
             _save_onnx(program, path)
+
+
+def _fit_for_onnx(outputs: Sequence[str], inputs: Sequence[str]) -> list[str]:
+    """Its inputs and outputs share one set of names, and the tracer takes no number for one."""
+    names, used = [], {*inputs, *outputs}
+    for name in outputs:
+        if name in inputs or name.isdigit():
+            while name in used:
+                name = f"output_{name}"
+            used.add(name)
+        names.append(name)
+    return names
 
 
 def _save_onnx(program: Any, path: Path) -> None:
