@@ -3,7 +3,9 @@
 #include <memory>
 #include <string_view>
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <io.h>
+#else
 #include <dirent.h>
 #endif
 
@@ -12,10 +14,16 @@ namespace rush {
 std::vector<std::filesystem::path> paths_in(const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> paths;
 #ifdef _WIN32
-  std::error_code failure;
-  for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
-       entry.increment(failure))
-    paths.push_back(entry->path());
+  if (folder.empty()) return paths;  // The pattern would list the current one.
+  _wfinddata64_t entry{};
+  const intptr_t listing = _wfindfirst64((folder / L"*").c_str(), &entry);
+  if (listing == -1) return paths;
+  const auto close_listing = [](const intptr_t* handle) { _findclose(*handle); };
+  const std::unique_ptr<const intptr_t, decltype(close_listing)> closer(&listing, close_listing);
+  do {
+    const std::wstring_view name = entry.name;
+    if (name != L"." && name != L"..") paths.push_back(folder / name);
+  } while (_wfindnext64(listing, &entry) == 0);
 #else
   const auto close_listing = [](DIR* listing) { closedir(listing); };
   const std::unique_ptr<DIR, decltype(close_listing)> listing(opendir(folder.c_str()),
