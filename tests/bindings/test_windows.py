@@ -39,8 +39,9 @@ def test_a_c_program_gets_the_same_answers_and_errors(sdk, shared, tmp_path):
 def test_the_dll_exports_the_c_abi_and_needs_only_windows(sdk):
     dump = ["x86_64-w64-mingw32-objdump", "-p", sdk / "bin/rushlight.dll"]
     headers = subprocess.check_output(dump, text=True)
-    declared = "".join((sdk / f"include/rushlight/{part}.h").read_text()
-                       for part in ("rushlight", "vision", "audio", "text"))  # fmt: skip
+    # The agent is a library of its own.
+    parts = [path for path in sdk.glob("include/rushlight/*.h") if path.name != "agent.h"]
+    declared = "".join(path.read_text() for path in parts)
     exported = re.findall(r"^\t\[ *\d+\] (\S+)$", headers, re.MULTILINE)
     assert set(exported) == set(re.findall(r"RUSH_API [^(;\n]*?(rush_\w+)\(", declared))
     needed = set(re.findall(r"DLL Name: (\S+)", headers))
