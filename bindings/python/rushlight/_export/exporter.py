@@ -62,9 +62,9 @@ class _Export:
     def __init__(
         self, module: nn.Module, example: Call, dynamic: Dynamic, tolerance: float | None
     ) -> None:
-        answer = _first_answer(module, example)
+        answer, outputs = _first_answer(module, example)
         free = free_axes(example, dynamic, lambda call: trials.takes(module, call))
-        self._subject = Subject(module, example, free)
+        self._subject = Subject(module, example, free, outputs)
         self._trials = trials.make_trials(module, example, answer, free)
         self._random = trials.is_random(module, self._trials[0])
         self._tolerance = None if self._random else tolerance or 0
@@ -146,9 +146,9 @@ def _unwrapped(module: Any) -> nn.Module:
     return module if compiled is None else _unwrapped(compiled)
 
 
-def _first_answer(module: nn.Module, example: Call) -> trials.Answer:
+def _first_answer(module: nn.Module, example: Call) -> tuple[trials.Answer, list[str]]:
     try:
-        (answer,) = trials.answers(module, [example])
+        return trials.answer_and_ports(module, example)
     except ExportError:
         raise
     except Exception as error:
@@ -156,7 +156,6 @@ def _first_answer(module: nn.Module, example: Call) -> trials.Answer:
             f"The module itself fails on the example, {example}, with {summary(error)}\n"
             "Give inputs of the shapes and types that it takes."
         ) from error
-    return answer
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils import _pytree
 
-from rushlight._export.calls import Call, leaves, output_ports
+from rushlight._export.calls import Call, leaves
 from rushlight._export.state import borrowed
 from rushlight._export.variants import Axis, FreeAxis, resized
 
@@ -24,6 +24,8 @@ class Subject:
     module: nn.Module
     example: Call
     free: Mapping[Axis, FreeAxis]
+    output_names: Sequence[str]
+    """Of the tensors in its result."""
 
     def axes_of(self, tensor: str) -> dict[int, str]:
         """The names of an input's free axes."""
@@ -114,14 +116,12 @@ def _onnx(subject: Subject, path: Path, dynamo: bool) -> None:
     else:
         options["dynamic_axes"] = {tensor: axes for tensor, axes in names.items() if axes}
     with borrowed(subject.module) as module:
-        outputs = _fit_for_onnx(output_ports(subject.example.copy().on(module)), list(tensors))
-    with borrowed(subject.module) as module:
         program = torch.onnx.export(
             _adapter(module, call),
             tuple(tensors.values()),
             None if dynamo else str(path),
             input_names=list(tensors),
-            output_names=outputs,
+            output_names=_fit_for_onnx(subject.output_names, list(tensors)),
             dynamo=dynamo,
             verbose=False,
             **options,

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from rushlight import _core
 from rushlight._errors import Error, ExportError
-from rushlight._export.calls import Call, leaves
+from rushlight._export.calls import Call, leaves, output_ports
 from rushlight._export.formats import Way
 from rushlight._export.state import borrowed
 from rushlight._export.variants import Axis, FreeAxis, resized, with_other_numbers
@@ -47,6 +47,12 @@ def answers(module: nn.Module, calls: Sequence[Call]) -> list[Answer]:
     """To one call after another, from the module's present state."""
     with borrowed(module) as lent:
         return [_answer(call.copy().on(lent)) for call in calls]
+
+
+def answer_and_ports(module: nn.Module, call: Call) -> tuple[Answer, list[str]]:
+    with borrowed(module) as lent:
+        result = call.copy().on(lent)
+        return _answer(result), output_ports(result)
 
 
 def takes(module: nn.Module, *calls: Call) -> bool:
